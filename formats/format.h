@@ -1,0 +1,51 @@
+/* What an input format provides. formats.c lists them all. */
+#pragma once
+
+#include "base/input.h"
+#include "order/recorder.h"
+
+/* How much of an input a format sees before claiming it. */
+#define TL_SNIFF_BYTES (64U << 10)
+
+struct tl_file {
+    char *path; /* "-" for standard input */
+    /* Open already if the file cannot be opened twice, as a pipe cannot. Use tl_file_open. */
+    struct tl_input *input;
+    bool named; /* on the command line, not merely found in a folder */
+};
+
+/* One job: a file, or all of a run's files for a format that reads them together. */
+struct tl_decoding {
+    struct tl_job job;
+    const struct tl_format *format;
+    const char *variant; /* what followed "name:" in --format, or NULL */
+    bool entities;       /* --entities */
+    TL_VEC(struct tl_file) files;
+};
+
+struct tl_placement {
+    int run_levels_up; /* the run's folder is this far above the one that holds the file */
+    bool superseded;   /* another file beside it holds the same source; a folder's walk skips it */
+};
+
+struct tl_format {
+    const char *name;
+    /* `head` is the decompressed start of the input, padded; `path` is "-" for standard input. */
+    bool (*sniff)(struct tl_str head, const char *path);
+    /* Makes a recorder for each source and closes it. Problems go through the recorder or job. */
+    void (*decode)(struct tl_decoding *decoding);
+    bool reads_together;
+    const char *const *variants; /* null-terminated; may be NULL */
+    /* If not NULL, may refine a file's place in its run: see struct tl_placement. */
+    void (*place)(const char *path, struct tl_placement *placement);
+};
+
+/* The format whose content `head` is, or NULL. */
+const struct tl_format *tl_format_sniff(struct tl_str head, const char *path);
+/* The format that "name" or "name:variant" asks for, or NULL. `variant` borrows from `text`. */
+const struct tl_format *tl_format_named(const char *text, const char **variant);
+/* Appends every name that tl_format_named accepts, for messages. */
+void tl_format_list(struct tl_buf *out);
+
+/* The caller closes the input. NULL after reporting the failure. */
+struct tl_input *tl_file_open(struct tl_decoding *decoding, struct tl_file *file);

@@ -1,0 +1,59 @@
+/* The table of input formats. */
+#include "format.h"
+
+/* Tried in this order, so those with a magic number come before those that guess. */
+#define FORMATS(X) X(chrome)
+
+#define X(name) extern const struct tl_format tl_format_##name;
+FORMATS(X)
+#undef X
+
+static const struct tl_format *const formats[] = {
+#define X(name) &tl_format_##name,
+    FORMATS(X)
+#undef X
+};
+
+const struct tl_format *tl_format_sniff(struct tl_str head, const char *path)
+{
+    for (size_t i = 0; i < TL_COUNT(formats); i++)
+        if (formats[i]->sniff(head, path))
+            return formats[i];
+    return NULL;
+}
+
+const struct tl_format *tl_format_named(const char *text, const char **variant)
+{
+    const char *colon = strchrnul(text, ':');
+    *variant = *colon ? colon + 1 : NULL;
+    for (size_t i = 0; i < TL_COUNT(formats); i++) {
+        if (!tl_str_is(tl_str_between(text, colon), formats[i]->name))
+            continue;
+        for (const char *const *known = formats[i]->variants; *variant && known && *known; known++)
+            if (strcmp(*known, *variant) == 0)
+                return formats[i];
+        return *variant ? NULL : formats[i];
+    }
+    return NULL;
+}
+
+void tl_format_list(struct tl_buf *out)
+{
+    for (size_t i = 0; i < TL_COUNT(formats); i++) {
+        tl_buf_printf(out, "%s%s", i ? ", " : "", formats[i]->name);
+        const char *const *variants = formats[i]->variants;
+        for (const char *const *known = variants; known && *known; known++)
+            tl_buf_printf(out, "%s%s%s", known == variants ? "[:" : "|", *known,
+                          known[1] ? "" : "]");
+    }
+}
+
+struct tl_input *tl_file_open(struct tl_decoding *decoding, struct tl_file *file)
+{
+    struct tl_error error;
+    struct tl_input *input = file->input ? file->input : tl_input_open(file->path, &error);
+    file->input = NULL;
+    if (!input)
+        tl_job_fail(&decoding->job, file->path, "unreadable", "%s", error.text);
+    return input;
+}

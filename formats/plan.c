@@ -1,0 +1,272 @@
+#include "plan.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <libgen.h>
+#include <sys/stat.h>
+
+#include "base/output.h"
+#include "base/units.h"
+
+enum { NAMES_SHOWN = 3 };
+
+/* A decoding, or the reason why a path gave none, which is reported in its turn. */
+struct tl_planned {
+    struct tl_decoding decoding;
+    char *path, *failure;
+    const char *what;
+};
+
+static void add_failure(struct tl_plan *plan, const char *path, const char *what, char *failure)
+{
+    *TL_APPEND(plan->jobs) =
+        (struct tl_planned){.path = tl_format("%s", path), .failure = failure, .what = what};
+}
+
+/* The folder as seen from here, however it was spelt: two folders never give one name. */
+static char *name_folder(const char *folder)
+{
+    char *real = realpath(folder, NULL), *here = realpath(".", NULL);
+    const char *name = real ? real : folder;
+    size_t length = here ? strlen(here) : 0;
+    if (length > 1 && strncmp(name, here, length) == 0 && (name[length] == '/' || !name[length]))
+        name = name[length] ? name + length + 1 : strrchr(name, '/') + 1;
+    char *copy = tl_format("%s", name);
+    free(real);
+    free(here);
+    return copy;
+}
+
+static const char *run_of(struct tl_plan *plan, const char *path, int levels_up)
+{
+    struct folder {
+        struct tl_key path;
+        const char *run;
+    };
+    if (plan->run)
+        return plan->run;
+    char *copy = tl_format("%s", path);
+    struct tl_buf folder = {0};
+    tl_buf_puts(&folder, dirname(copy));
+    while (levels_up-- > 0)
+        tl_buf_puts(&folder, "/..");
+    struct folder *entry = tl_table_get(&plan->folders, tl_buf_text(&folder), sizeof *entry, NULL);
+    if (!entry->run) {
+        char *name = name_folder(folder.p);
+        entry->run = tl_arena_copy(&plan->folders.arena, tl_str_of(name)).p;
+        free(name);
+    }
+    tl_buf_free(&folder);
+    free(copy);
+    return entry->run;
+}
+
+static struct tl_decoding *find_job(struct tl_plan *plan, const struct tl_format *format,
+                                    const char *run)
+{
+    struct shared_job {
+        struct tl_key format_and_run;
+        size_t index;
+    };
+    if (format->reads_together) {
+        bool is_new;
+        char *key = tl_format("%s/%s", format->name, run);
+        struct shared_job *shared =
+            tl_table_get(&plan->together, tl_str_of(key), sizeof *shared, &is_new);
+        free(key);
+        if (!is_new)
+            return &plan->jobs.at[shared->index].decoding;
+        shared->index = plan->jobs.n;
+    }
+    struct tl_planned *planned = TL_APPEND(plan->jobs);
+    planned->decoding =
+        (struct tl_decoding){.job = {.run = run, .name = plan->name, .keep_args = plan->keep_args},
+                             .format = format,
+                             .variant = plan->variant,
+                             .entities = plan->entities};
+    return &planned->decoding;
+}
+
+static char *explain_unknown(const struct tl_input *input, struct tl_str head)
+{
+    static const struct {
+        const char *start, *cause;
+    } causes[] = {
+        {"{\"type\":\"stream\"", "this is already decoded; give it to the next tool"},
+        {"\xFF\xFE", "this is UTF-16 text; convert it with iconv -f UTF-16 -t UTF-8"},
+        {"\xFE\xFF", "this is UTF-16 text; convert it with iconv -f UTF-16 -t UTF-8"},
+        {"PK\x03\x04", "this is a zip archive; unpack it first"},
+        {"\xFD"
+         "7zXZ",
+         "this is compressed with xz; pipe it through xz -dc"},
+        {"BZh", "this is compressed with bzip2; pipe it through bzip2 -dc"},
+        {"version https://git-lfs", "this is a Git LFS pointer; fetch the file with git lfs pull"},
+    };
+    const char *cause = input->failed ? input->error.text : !head.n ? "the input is empty" : NULL;
+    for (size_t i = 0; i < TL_COUNT(causes); i++)
+        if (tl_str_starts(head, causes[i].start))
+            cause = causes[i].cause;
+    if (head.n > 262 && memcmp(head.p + 257, "ustar", 5) == 0)
+        cause = "this is a tar archive; unpack it first";
+    struct tl_buf text = {0};
+    tl_buf_printf(&text, "%s:0: expected a trace%s", input->name,
+                  cause ? ", but " : " in one of these formats: ");
+    if (cause)
+        tl_buf_puts(&text, cause);
+    else
+        tl_format_list(&text);
+    return (char *)tl_buf_text(&text).p;
+}
+
+static void skip(struct tl_plan *plan, const char *path)
+{
+    if (plan->skipped_count++ < NAMES_SHOWN)
+        tl_buf_printf(&plan->skipped, "%s%s", plan->skipped.n ? ", " : "", strrchr(path, '/') + 1);
+}
+
+/* Our own results may be lying in the folder, and other small files are no loss. But an empty or
+ * unreadable file with a trace's name is a rank that went missing. */
+static bool is_lost_trace(const struct tl_input *input, struct tl_str head, const char *path)
+{
+    static const char *const endings[] = {".json", ".gz",     ".zst", ".pftrace",
+                                          ".bin",  ".ddshow", ".db"};
+    for (size_t i = 0; i < TL_COUNT(endings); i++)
+        if (tl_str_ends(tl_str_of(path), endings[i]))
+            return !head.n || input->failed;
+    return false;
+}
+
+static void add_file(struct tl_plan *plan, const char *path, const struct stat *status, bool named)
+{
+    struct tl_error error;
+    struct tl_input *input = tl_input_open(path, &error);
+    if (!input) {
+        add_failure(plan, path, "unreadable", tl_format("%s", error.text));
+        return;
+    }
+    struct tl_str head = tl_input_peek(input, TL_SNIFF_BYTES);
+    head.n = TL_MIN(head.n, TL_SNIFF_BYTES);
+    const struct tl_format *format =
+        plan->format && named ? plan->format : tl_format_sniff(head, path);
+    struct tl_placement placement = {0};
+    if (format && format->place)
+        format->place(path, &placement);
+
+    if (!format && (named || is_lost_trace(input, head, path))) {
+        add_failure(plan, input->name, "unknown_format", explain_unknown(input, head));
+    } else if (!format || (plan->format && format != plan->format)) {
+        skip(plan, path);
+    } else if (named || !placement.superseded) {
+        bool is_pipe = !S_ISREG(status->st_mode) || strcmp(path, "-") == 0;
+        tl_output_refuse_input(plan->output, path);
+        struct tl_decoding *decoding =
+            find_job(plan, format, run_of(plan, path, placement.run_levels_up));
+        struct tl_file *file = TL_APPEND(decoding->files);
+        *file = (struct tl_file){tl_format("%s", path), is_pipe ? input : NULL, named};
+        plan->bytes += (uint64_t)status->st_size;
+        plan->has_pipe |= !S_ISREG(status->st_mode);
+        if (is_pipe)
+            return;
+    }
+    tl_input_close(input);
+}
+
+static int is_visible(const struct dirent *entry)
+{
+    return entry->d_name[0] != '.';
+}
+
+static void add_path(struct tl_plan *plan, const char *path, bool named);
+
+static void add_folder(struct tl_plan *plan, const char *path, const struct stat *status)
+{
+    const uint64_t identity[] = {status->st_dev, status->st_ino};
+    bool is_new;
+    tl_table_get(&plan->walked, (struct tl_str){(const char *)identity, sizeof identity},
+                 sizeof(struct tl_key), &is_new);
+    if (!is_new) /* a link, such as "latest", to a folder already read */
+        return;
+    struct dirent **entries;
+    int count = scandir(path, &entries, is_visible, versionsort);
+    if (count < 0) {
+        add_failure(plan, path, "unreadable", tl_format("%s: %s", path, strerror(errno)));
+        return;
+    }
+    const char *separator = tl_str_ends(tl_str_of(path), "/") ? "" : "/";
+    for (int i = 0; i < count; i++) {
+        char *inner = tl_format("%s%s%s", path, separator, entries[i]->d_name);
+        add_path(plan, inner, false);
+        free(inner);
+        free(entries[i]);
+    }
+    free(entries);
+}
+
+static void add_path(struct tl_plan *plan, const char *path, bool named)
+{
+    struct stat status;
+    if ((strcmp(path, "-") == 0 ? fstat(0, &status) : stat(path, &status)) < 0)
+        add_failure(plan, path, "unreadable", tl_format("%s: %s", path, strerror(errno)));
+    else if (S_ISDIR(status.st_mode) && strcmp(path, "-") != 0)
+        add_folder(plan, path, &status);
+    else if (named || S_ISREG(status.st_mode))
+        add_file(plan, path, &status, named);
+    else
+        skip(plan, path);
+}
+
+void tl_plan_add(struct tl_plan *plan, const char *path)
+{
+    size_t jobs = plan->jobs.n;
+    uint64_t bytes = plan->bytes;
+    add_path(plan, path, true);
+    if (plan->jobs.n == jobs && plan->bytes == bytes && !plan->has_pipe)
+        add_failure(plan, path, "no_traces",
+                    tl_format("%s: found no new trace in this folder", path));
+}
+
+static void run_jobs(void *context)
+{
+    struct tl_plan *plan = context;
+    for (size_t ticket; (ticket = plan->next_job++) < plan->jobs.n;) {
+        struct tl_planned *planned = &plan->jobs.at[ticket];
+        struct tl_job *job = &planned->decoding.job;
+        job->outlet = plan->outlet;
+        job->ticket = ticket;
+        /* Two jobs each get every thread, since one of them is mostly waiting for its turn. */
+        job->threads = TL_MAX(1, 2 * plan->threads / (int)TL_MIN(TL_MAX(plan->jobs.n, 2), 1 << 20));
+        if (planned->failure)
+            tl_job_fail(job, planned->path, planned->what, "%s", planned->failure);
+        else
+            planned->decoding.format->decode(&planned->decoding);
+        tl_job_finish(job);
+    }
+}
+
+void tl_plan_run(struct tl_plan *plan, struct tl_outlet *outlet)
+{
+    if (plan->skipped_count)
+        tl_warn("skipped %zu other file%s: %s%s", plan->skipped_count,
+                tl_plural((int64_t)plan->skipped_count), tl_buf_text(&plan->skipped).p,
+                plan->skipped_count > NAMES_SHOWN ? ", ..." : "");
+    plan->outlet = outlet;
+    tl_run_threads((int)TL_MIN((size_t)plan->threads, plan->jobs.n), run_jobs, plan);
+}
+
+void tl_plan_free(struct tl_plan *plan)
+{
+    TL_EACH (planned, plan->jobs) {
+        TL_EACH (file, planned->decoding.files) {
+            tl_input_close(file->input);
+            free(file->path);
+        }
+        free(planned->decoding.files.at);
+        free(planned->path);
+        free(planned->failure);
+    }
+    free(plan->jobs.at);
+    tl_table_free(&plan->together);
+    tl_table_free(&plan->folders);
+    tl_table_free(&plan->walked);
+    tl_buf_free(&plan->skipped);
+}

@@ -1,0 +1,30 @@
+/* From the paths on a command line to decoded sources: walks folders, recognises each file, and
+ * runs the jobs in parallel. */
+#pragma once
+
+#include "format.h"
+
+struct tl_plan {
+    /* Set by the caller. The texts may be NULL. */
+    const char *run, *name, *output;
+    const struct tl_format *format;
+    const char *variant;
+    bool keep_args, entities;
+    int threads;
+
+    TL_VEC(struct tl_planned) jobs;
+    struct tl_table together; /* by format and run */
+    struct tl_table folders;  /* the run that each folder stands for */
+    struct tl_table walked;
+    uint64_t bytes; /* in all the files; 0 if unknown */
+    bool has_pipe;
+    struct tl_buf skipped; /* the first few names */
+    size_t skipped_count;
+    struct tl_outlet *outlet;
+    _Atomic size_t next_job;
+};
+
+/* Adds a file, the traces in a folder and below it, or "-". */
+void tl_plan_add(struct tl_plan *plan, const char *path);
+void tl_plan_run(struct tl_plan *plan, struct tl_outlet *outlet);
+void tl_plan_free(struct tl_plan *plan);

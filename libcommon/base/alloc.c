@@ -1,0 +1,81 @@
+#include "base/alloc.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/diag.h"
+
+enum { SMALLEST_BLOCK = 1 << 11, LARGEST_BLOCK = 1 << 20, ALIGNMENT = 16 };
+
+struct tl_arena_block {
+    struct tl_arena_block *previous;
+    _Alignas(ALIGNMENT) char bytes[];
+};
+
+static void *checked(void *memory)
+{
+    if (!memory)
+        tl_die(TL_EXIT_FAILED, "out of memory");
+    return memory;
+}
+
+void *tl_alloc(size_t size)
+{
+    return checked(calloc(1, size ? size : 1));
+}
+
+void *tl_realloc(void *old, size_t size)
+{
+    return checked(realloc(old, size ? size : 1));
+}
+
+char *tl_format(const char *format, ...)
+{
+    char *text;
+    va_list args;
+    va_start(args, format);
+    int length = vasprintf(&text, format, args);
+    va_end(args);
+    return checked(length < 0 ? NULL : text);
+}
+
+void *tl_grow(void *items, size_t *cap, size_t wanted, size_t item_size)
+{
+    size_t grown = TL_MAX(wanted, *cap + *cap / 2 + 2);
+    char *bytes = checked(reallocarray(items, grown, item_size));
+    memset(bytes + *cap * item_size, 0, (grown - *cap) * item_size);
+    *cap = grown;
+    return bytes;
+}
+
+void *tl_arena_alloc(struct tl_arena *arena, size_t size)
+{
+    size = (size + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
+    if (size >= arena->left) {
+        size_t usual = TL_MIN(arena->total + SMALLEST_BLOCK, LARGEST_BLOCK);
+        size_t room = TL_MAX(size, usual);
+        struct tl_arena_block *block = tl_alloc(sizeof *block + room + TL_PAD);
+        block->previous = arena->blocks;
+        *arena = (struct tl_arena){block, block->bytes, room, arena->total + room};
+    }
+    void *memory = arena->next;
+    arena->next += size;
+    arena->left -= size;
+    return memory;
+}
+
+struct tl_str tl_arena_copy(struct tl_arena *arena, struct tl_str text)
+{
+    if (!text.p)
+        return text;
+    return (struct tl_str){memcpy(tl_arena_alloc(arena, text.n + 1), text.p, text.n), text.n};
+}
+
+void tl_arena_free(struct tl_arena *arena)
+{
+    for (struct tl_arena_block *block = arena->blocks, *previous; block; block = previous) {
+        previous = block->previous;
+        free(block);
+    }
+    *arena = (struct tl_arena){0};
+}

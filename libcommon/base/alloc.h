@@ -1,0 +1,47 @@
+/* Allocation that ends the process when memory runs out: growable arrays and arenas. */
+#pragma once
+
+#include <stdlib.h>
+
+#include "base/str.h"
+
+__attribute__((returns_nonnull)) void *tl_alloc(size_t size); /* zeroed; release with free */
+__attribute__((returns_nonnull)) void *tl_realloc(void *old, size_t size);
+__attribute__((returns_nonnull)) char *tl_format(const char *format, ...) TL_PRINTF(1); /* owned */
+
+/* A growable array. Zero is empty; release with free(vec.at). */
+#define TL_VEC(type)                                                                               \
+    struct {                                                                                       \
+        type *at;                                                                                  \
+        size_t n, cap;                                                                             \
+    }
+
+/* Makes room for `wanted` items; new room is zeroed. */
+__attribute__((returns_nonnull)) void *tl_grow(void *items, size_t *cap, size_t wanted,
+                                               size_t item_size);
+
+#define TL_RESERVE(vec, wanted)                                                                    \
+    ((void)(TL_UNLIKELY((wanted) > (vec).cap) &&                                                   \
+            ((vec).at = tl_grow((vec).at, &(vec).cap, wanted, sizeof *(vec).at))))
+/* A pointer to a new last item, which the caller fills in. */
+#define TL_APPEND(vec) (TL_RESERVE(vec, (vec).n + 1), &(vec).at[(vec).n++])
+/* A pointer to item `index`, the array being extended with zeros to hold it. */
+#define TL_SLOT(vec, index)                                                                        \
+    (TL_RESERVE(vec, (size_t)(index) + 1), (vec).n = TL_MAX((vec).n, (size_t)(index) + 1),         \
+     &(vec).at[index])
+#define TL_EACH(item, vec)                                                                         \
+    for (__typeof__((vec).at)(item) = (vec).at; (item) && (item) < (vec).at + (vec).n; (item)++)
+#define TL_SORT(vec, compare)                                                                      \
+    ((vec).n > 1 ? qsort((vec).at, (vec).n, sizeof *(vec).at, compare) : (void)0)
+
+/* Many small allocations with one lifetime. Zero is empty. */
+struct tl_arena {
+    struct tl_arena_block *blocks;
+    char *next;
+    size_t left, total;
+};
+
+__attribute__((returns_nonnull)) void *tl_arena_alloc(struct tl_arena *arena, size_t size);
+/* A padded, NUL-terminated copy. Absent stays absent. */
+struct tl_str tl_arena_copy(struct tl_arena *arena, struct tl_str text);
+void tl_arena_free(struct tl_arena *arena);

@@ -1,0 +1,46 @@
+#include "base/buf.h"
+
+#include <stdio.h>
+
+#include "base/alloc.h"
+#include "base/output.h"
+
+void tl_buf_grow(struct tl_buf *buf, size_t more)
+{
+    buf->cap = TL_MAX(buf->n + more + TL_PAD, buf->cap + buf->cap / 2 + TL_PAD);
+    buf->p = tl_realloc(buf->p, buf->cap);
+}
+
+void tl_buf_free(struct tl_buf *buf)
+{
+    free(buf->p);
+    *buf = (struct tl_buf){0};
+}
+
+void tl_buf_vprintf(struct tl_buf *buf, const char *format, va_list args)
+{
+    va_list again;
+    va_copy(again, args);
+    int length = vsnprintf(tl_buf_room(buf, 0), TL_PAD, format, args);
+    if (length >= TL_PAD)
+        vsnprintf(tl_buf_room(buf, (size_t)length), (size_t)length + 1, format, again);
+    va_end(again);
+    buf->n += (size_t)TL_MAX(length, 0);
+    tl_buf_room(buf, 0);
+}
+
+void tl_buf_printf(struct tl_buf *buf, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    tl_buf_vprintf(buf, format, args);
+    va_end(args);
+}
+
+void tl_buf_flush(struct tl_buf *buf)
+{
+    if (!buf->output)
+        return;
+    tl_output_write(buf->output, (struct tl_str){buf->p, buf->n});
+    buf->n = 0;
+}

@@ -1,0 +1,132 @@
+/* Inputs that decompress another input: gzip and zlib through ISA-L, zstd through libzstd. */
+#include <isa-l/igzip_lib.h>
+#include <zstd.h>
+
+#include "base/alloc.h"
+#include "base/input.h"
+
+enum { LARGEST_ZSTD_WINDOW_LOG = 31, LARGEST_STEP = 1 << 30 };
+
+struct decompressor {
+    struct tl_input *inner;
+    bool owns_inner;
+    enum tl_compression compression;
+    struct inflate_state *inflate;
+    ZSTD_DStream *zstd;
+    bool in_frame, broken;
+};
+
+static ptrdiff_t cut_short(struct tl_input *input)
+{
+    const struct tl_input *inner = ((struct decompressor *)input->state)->inner;
+    return tl_fail(&input->error, "%s",
+                   inner->failed ? inner->error.text : "the compressed data is cut short");
+}
+
+static void start_member(struct decompressor *state)
+{
+    isal_inflate_init(state->inflate);
+    state->inflate->crc_flag = state->compression == TL_GZIP ? ISAL_GZIP : ISAL_ZLIB;
+}
+
+/* As gzip does, reads on through concatenated members and ignores padding after the last. */
+static ptrdiff_t find_next_member(struct tl_input *input)
+{
+    struct decompressor *state = input->state;
+    if (state->compression != TL_GZIP)
+        return 0;
+    struct tl_str rest;
+    while ((rest = tl_input_peek(state->inner, 1)).n && !*rest.p)
+        tl_input_skip(state->inner, 1);
+    if (!rest.n)
+        return state->inner->failed ? cut_short(input) : 0;
+    if (*rest.p != 0x1F)
+        return tl_fail(&input->error, "the gzip data is followed by other bytes");
+    start_member(state);
+    return 1;
+}
+
+static ptrdiff_t produce_inflated(struct tl_input *input, char *out, size_t room)
+{
+    struct decompressor *state = input->state;
+    struct inflate_state *inflate = state->inflate;
+    while (!state->broken) {
+        if (inflate->block_state == ISAL_BLOCK_FINISH) {
+            ptrdiff_t found = find_next_member(input);
+            if (found <= 0)
+                return found;
+        }
+        /* ISA-L loses its place in a gzip header that arrives in pieces. */
+        struct tl_str held = tl_input_peek(state->inner, inflate->wrapper_flag ? 1 : 4096);
+        inflate->next_in = (uint8_t *)held.p;
+        inflate->avail_in = (uint32_t)TL_MIN(held.n, LARGEST_STEP);
+        inflate->next_out = (uint8_t *)out;
+        inflate->avail_out = (uint32_t)TL_MIN(room, LARGEST_STEP);
+        state->broken = isal_inflate(inflate) != ISAL_DECOMP_OK;
+        tl_input_skip(state->inner, (size_t)((char *)inflate->next_in - held.p));
+        if ((char *)inflate->next_out > out)
+            return (char *)inflate->next_out - out;
+        if (!held.n && !state->broken && inflate->block_state != ISAL_BLOCK_FINISH)
+            return cut_short(input);
+    }
+    return tl_fail(&input->error, "the compressed data is corrupt");
+}
+
+static ptrdiff_t produce_zstd(struct tl_input *input, char *out, size_t room)
+{
+    struct decompressor *state = input->state;
+    for (;;) {
+        struct tl_str held = tl_input_peek(state->inner, 1);
+        if (!held.n && !state->in_frame)
+            return state->inner->failed ? cut_short(input) : 0;
+        ZSTD_inBuffer from = {held.p, held.n, 0};
+        ZSTD_outBuffer to = {out, room, 0};
+        size_t result = ZSTD_decompressStream(state->zstd, &to, &from);
+        if (ZSTD_isError(result))
+            return tl_fail(&input->error, "the compressed data is corrupt: %s",
+                           ZSTD_getErrorName(result));
+        tl_input_skip(state->inner, from.pos);
+        state->in_frame = result != 0;
+        if (to.pos)
+            return (ptrdiff_t)to.pos;
+        if (!held.n && state->in_frame)
+            return cut_short(input);
+    }
+}
+
+static void release(struct tl_input *input)
+{
+    struct decompressor *state = input->state;
+    if (state->owns_inner)
+        tl_input_close(state->inner);
+    ZSTD_freeDStream(state->zstd);
+    free(state->inflate);
+    free(state);
+}
+
+struct tl_input *tl_input_decompress_part(struct tl_input *inner, enum tl_compression compression)
+{
+    struct decompressor *state = tl_alloc(sizeof *state);
+    *state = (struct decompressor){.inner = inner, .compression = compression};
+    if (compression == TL_ZSTD) {
+        if (!(state->zstd = ZSTD_createDStream()))
+            tl_die(TL_EXIT_FAILED, "out of memory");
+        ZSTD_DCtx_setParameter(state->zstd, ZSTD_d_windowLogMax, LARGEST_ZSTD_WINDOW_LOG);
+    } else {
+        state->inflate = tl_alloc(sizeof *state->inflate);
+        start_member(state);
+    }
+    struct tl_input *input = tl_input_from_memory(inner->name, TL_NO_STR);
+    input->ended = false;
+    input->produce = compression == TL_ZSTD ? produce_zstd : produce_inflated;
+    input->release = release;
+    input->state = state;
+    return input;
+}
+
+struct tl_input *tl_input_decompress(struct tl_input *inner, enum tl_compression compression)
+{
+    struct tl_input *input = tl_input_decompress_part(inner, compression);
+    ((struct decompressor *)input->state)->owns_inner = true;
+    return input;
+}

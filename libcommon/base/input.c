@@ -1,0 +1,138 @@
+#include "base/input.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+
+enum { FIRST_READ = 64 << 10, USUAL_READ = 256 << 10 };
+
+static _Atomic uint64_t bytes_read;
+
+uint64_t tl_input_bytes_read(void)
+{
+    return bytes_read;
+}
+
+static ptrdiff_t read_descriptor(struct tl_input *input, char *out, size_t room)
+{
+    ssize_t count;
+    while ((count = read(input->fd, out, room)) < 0)
+        if (errno != EINTR)
+            return tl_fail(&input->error, "%s", strerror(errno));
+    bytes_read += (uint64_t)count;
+    return count;
+}
+
+static void close_descriptor(struct tl_input *input)
+{
+    if (input->fd != STDIN_FILENO)
+        close(input->fd);
+}
+
+struct tl_input *tl_input_from_memory(const char *name, struct tl_str bytes)
+{
+    struct tl_input *input = tl_alloc(sizeof *input);
+    *input = (struct tl_input){.name = tl_format("%s", name), .fd = -1, .ended = true};
+    tl_buf_add(&input->window, bytes);
+    tl_buf_text(&input->window);
+    return input;
+}
+
+struct tl_input *tl_input_from_fd(const char *name, int fd)
+{
+    struct tl_input *input = tl_input_from_memory(name, TL_NO_STR);
+    input->fd = fd;
+    input->ended = false;
+    input->produce = read_descriptor;
+    input->release = close_descriptor;
+    return input;
+}
+
+struct tl_input *tl_input_open(const char *path, struct tl_error *error)
+{
+    bool is_stdin = strcmp(path, "-") == 0;
+    int fd = is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0) {
+        tl_fail(error, "%s: %s", path, strerror(errno));
+        return NULL;
+    }
+    struct tl_input *input = tl_input_from_fd(is_stdin ? "stdin" : path, fd);
+    struct tl_str head = tl_input_peek(input, 4);
+    uint32_t magic = head.n >= 4 ? tl_load32(head.p) : 0;
+    if ((magic & 0xFFFFFF) == 0x088B1F)
+        return tl_input_decompress(input, TL_GZIP);
+    if (magic == 0xFD2FB528 ||
+        (magic & ~0xFU) == 0x184D2A50) /* pzstd opens with a skippable frame */
+        return tl_input_decompress(input, TL_ZSTD);
+    return input;
+}
+
+void tl_input_close(struct tl_input *input)
+{
+    if (!input)
+        return;
+    if (input->release)
+        input->release(input);
+    tl_buf_free(&input->window);
+    free(input->name);
+    free(input);
+}
+
+static size_t produce(struct tl_input *input, char *out, size_t room)
+{
+    ptrdiff_t count = input->produce(input, out, room);
+    input->ended = count <= 0;
+    input->failed = count < 0;
+    return count > 0 ? (size_t)count : 0;
+}
+
+struct tl_str tl_input_refill(struct tl_input *input, size_t wanted)
+{
+    struct tl_buf *window = &input->window;
+    if (!input->ended && input->skipped) {
+        window->n -= input->skipped;
+        memmove(window->p, window->p + input->skipped, window->n);
+        input->skipped = 0;
+    }
+    while (!input->ended && window->n < wanted) {
+        size_t room = input->offset + window->n < FIRST_READ ? FIRST_READ : USUAL_READ;
+        window->n += produce(input, tl_buf_room(window, room), room);
+    }
+    return tl_str_after(tl_buf_text(window), input->skipped);
+}
+
+size_t tl_input_read(struct tl_input *input, char *out, size_t count)
+{
+    struct tl_str held = tl_input_peek(input, 0);
+    size_t done = held.n = TL_MIN(held.n, count);
+    tl_copy(out, held);
+    input->skipped += done;
+    while (done < count && !input->ended)
+        done += produce(input, out + done, count - done);
+    input->offset += done;
+    return done;
+}
+
+bool tl_input_line(struct tl_input *input, size_t longest, struct tl_str *line)
+{
+    struct tl_str held = tl_input_peek(input, 1);
+    const char *newline = memchr(held.p, '\n', held.n);
+    while (TL_UNLIKELY(!newline) && !input->ended && held.n <= longest) {
+        size_t searched = held.n;
+        held = tl_input_refill(input, searched + 1);
+        newline = memchr(held.p + searched, '\n', held.n - searched);
+    }
+    *line = newline ? tl_str_between(held.p, newline) : held;
+    if (TL_UNLIKELY(line->n > longest)) {
+        tl_fail(&input->error, "a line should be at most %zu bytes long", longest);
+        input->ended = input->failed = true;
+        input->skipped = input->window.n;
+        return false;
+    }
+    tl_input_skip(input, line->n + (newline != NULL));
+    line->n -= line->n && line->p[line->n - 1] == '\r';
+    return held.n > 0;
+}

@@ -1,0 +1,136 @@
+#include "base/json_fields.h"
+
+#include "base/json_scan.h"
+
+static const char *parse_members(struct tl_fields *fields, const char *p, const char *end)
+{
+    if (p >= end || *p != '{')
+        return NULL;
+    p = tl_json_space(p + 1, end);
+    if (p < end && *p == '}')
+        return p + 1;
+    for (;;) {
+        struct tl_str key;
+        const char *value = tl_json_key(p, end, &key);
+        if (!value ||
+            !(p = *value == '"' ? tl_json_skip_string(value, end) : tl_json_skip(value, end, NULL)))
+            return NULL;
+        if (*value != 'n')
+            *TL_APPEND(fields->members) = (struct tl_field){key, tl_str_between(value, p)};
+        p = tl_json_space(p, end);
+        if (p >= end || *p != ',')
+            return p < end && *p == '}' ? p + 1 : NULL;
+        p = tl_json_space(p + 1, end);
+    }
+}
+
+bool tl_fields_parse(struct tl_fields *fields, struct tl_str json)
+{
+    fields->members.n = 0;
+    tl_arena_free(&fields->decoded);
+    if (!json.n)
+        return false;
+    const char *end = json.p + json.n;
+    const char *after = parse_members(fields, tl_json_space(json.p, end), end);
+    if (after && tl_json_space(after, end) == end)
+        return true;
+    fields->members.n = 0;
+    return false;
+}
+
+void tl_fields_free(struct tl_fields *fields)
+{
+    free(fields->members.at);
+    tl_arena_free(&fields->decoded);
+    tl_buf_free(&fields->scratch);
+    *fields = (struct tl_fields){0};
+}
+
+struct tl_str tl_field_json(const struct tl_fields *fields, const char *key)
+{
+    struct tl_str wanted = tl_str_of(key);
+    for (size_t i = fields->members.n; i-- > 0;) /* as in jq, the last of two wins */
+        if (tl_str_eq(fields->members.at[i].key, wanted))
+            return fields->members.at[i].value;
+    return TL_NO_STR;
+}
+
+struct tl_str tl_value_text(struct tl_fields *owner, struct tl_str value)
+{
+    struct tl_str text;
+    if (!value.n || !tl_json_string(value.p, value.p + value.n, &owner->scratch, &text))
+        return TL_NO_STR;
+    return text.p == value.p + 1 ? text : tl_arena_copy(&owner->decoded, text);
+}
+
+static struct tl_str unquoted(struct tl_str value)
+{
+    return value.n >= 2 && *value.p == '"' ? (struct tl_str){value.p + 1, value.n - 2} : value;
+}
+
+int64_t tl_value_int(struct tl_str value, int64_t otherwise)
+{
+    int64_t number;
+    value = unquoted(value);
+    if (!value.n || tl_json_int(value.p, value.p + value.n, &number) != value.p + value.n)
+        return otherwise;
+    return number;
+}
+
+double tl_value_real(struct tl_str value, double otherwise)
+{
+    double number;
+    value = unquoted(value);
+    if (!value.n || tl_json_real(value.p, value.p + value.n, &number) != value.p + value.n)
+        return otherwise;
+    return number;
+}
+
+struct tl_str tl_field_text(struct tl_fields *fields, const char *key)
+{
+    return tl_value_text(fields, tl_field_json(fields, key));
+}
+
+bool tl_field_is(struct tl_fields *fields, const char *key, const char *text)
+{
+    struct tl_str found = tl_field_text(fields, key);
+    return found.p && tl_str_is(found, text);
+}
+
+int64_t tl_field_int(const struct tl_fields *fields, const char *key, int64_t otherwise)
+{
+    return tl_value_int(tl_field_json(fields, key), otherwise);
+}
+
+double tl_field_real(const struct tl_fields *fields, const char *key, double otherwise)
+{
+    return tl_value_real(tl_field_json(fields, key), otherwise);
+}
+
+bool tl_field_true(const struct tl_fields *fields, const char *key)
+{
+    return tl_str_is(tl_field_json(fields, key), "true");
+}
+
+bool tl_next_item(struct tl_str *array, struct tl_str *item)
+{
+    if (!array->n)
+        return false;
+    const char *end = array->p + array->n;
+    const char *p = tl_json_space(array->p, end);
+    if (p >= end || (*p != '[' && *p != ','))
+        return false;
+    p = tl_json_space(p + 1, end);
+    const char *after = tl_json_skip(p, end, NULL);
+    if (!after)
+        return false;
+    *item = tl_str_between(p, after);
+    *array = tl_str_between(after, end);
+    return true;
+}
+
+int64_t tl_next_int(struct tl_str *array, int64_t otherwise)
+{
+    struct tl_str item;
+    return tl_next_item(array, &item) ? tl_value_int(item, otherwise) : otherwise;
+}

@@ -1,0 +1,111 @@
+#include "base/json_write.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/utf8.h"
+
+#define LARGEST_EXACT (1LL << 53)
+
+char *tl_write_real(char *out, double number)
+{
+    if (fabs(number) <= (double)LARGEST_EXACT && number == (double)(int64_t)number)
+        return tl_write_int(out, (int64_t)number);
+    int length = snprintf(out, TL_LONGEST_NUMBER, "%.15g", number);
+    if (strtod(out, NULL) != number)
+        length = snprintf(out, TL_LONGEST_NUMBER, "%.17g", number);
+    return out + length;
+}
+
+static bool is_plain(char c)
+{
+    return (signed char)c >= ' ' && c != '"' && c != '\\';
+}
+
+/* Writes the character at `p`, which is not plain, and returns how many bytes it took. */
+static size_t put_special(struct tl_buf *buf, const char *p, const char *end)
+{
+    static const char meanings[] = "\"\\\n\r\t", letters[] = "\"\\nrt";
+    uint32_t code;
+    size_t length = tl_utf8_decode(p, end, &code);
+    const char *meaning = memchr(meanings, *p, sizeof meanings - 1);
+    if (meaning)
+        tl_buf_add(buf, (struct tl_str){(char[]){'\\', letters[meaning - meanings]}, 2});
+    else if (length == 1)
+        tl_buf_printf(buf, "\\u%04x", code);
+    else
+        tl_buf_add(buf, length ? (struct tl_str){p, length} : TL_STR("\xEF\xBF\xBD"));
+    return length ? length : 1;
+}
+
+void tl_buf_string(struct tl_buf *buf, struct tl_str text)
+{
+    tl_buf_putc(buf, '"');
+    for (size_t at = 0; at < text.n;) {
+        size_t start = at;
+        while (at < text.n && is_plain(text.p[at]))
+            at++;
+        tl_buf_add(buf, (struct tl_str){text.p + start, at - start});
+        if (at < text.n)
+            at += put_special(buf, text.p + at, text.p + text.n);
+    }
+    tl_buf_putc(buf, '"');
+}
+
+void tl_put_text(struct tl_buf *buf, const char *key, struct tl_str text)
+{
+    if (!text.p) {
+        tl_put_json(buf, key, TL_NO_STR);
+        return;
+    }
+    tl_put_key(buf, key);
+    tl_buf_string(buf, text);
+}
+
+void tl_put_word(struct tl_buf *buf, const char *key, const char *text)
+{
+    tl_put_text(buf, key, tl_str_of(text));
+}
+
+void tl_put_real(struct tl_buf *buf, const char *key, double number)
+{
+    char digits[TL_LONGEST_NUMBER];
+    tl_put_json(buf, key,
+                isfinite(number) ? tl_str_between(digits, tl_write_real(digits, number))
+                                 : TL_NO_STR);
+}
+
+void tl_put_bool(struct tl_buf *buf, const char *key, bool value)
+{
+    tl_put_json(buf, key, value ? TL_STR("true") : TL_STR("false"));
+}
+
+void tl_put_wide(struct tl_buf *buf, const char *key, __int128 number)
+{
+    char text[48];
+    char *end = text + sizeof text, *start = end;
+    unsigned __int128 left = number < 0 ? -(unsigned __int128)number : (unsigned __int128)number;
+    *--start = '"';
+    do
+        *--start = (char)('0' + (int)(left % 10));
+    while (left /= 10);
+    if (number < 0)
+        *--start = '-';
+    *--start = '"';
+    tl_put_json(buf, key, tl_str_between(start, end));
+}
+
+void tl_put_exact(struct tl_buf *buf, const char *key, __int128 number)
+{
+    if (number >= -LARGEST_EXACT && number <= LARGEST_EXACT)
+        tl_put_int(buf, key, (int64_t)number);
+    else
+        tl_put_wide(buf, key, number);
+}
+
+void tl_put_open(struct tl_buf *buf, const char *key, char bracket)
+{
+    tl_put_key(buf, key);
+    tl_buf_putc(buf, bracket);
+}

@@ -1,0 +1,133 @@
+#include "base/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/diag.h"
+
+enum { PIPE_BYTES = 1 << 20 };
+
+struct tl_output {
+    int fd;
+    const char *name;
+    char *target;  /* the path to replace on closing; NULL when writing in place */
+    char *staging; /* the name the file has just before that */
+    bool staged, replaces;
+};
+
+static _Noreturn void fail(const struct tl_output *output)
+{
+    int cause = errno;
+    if (output->staged)
+        unlink(output->staging);
+    tl_die(TL_EXIT_FAILED, "cannot write %s: %s", output->name, strerror(cause));
+}
+
+/* A nameless file leaves nothing behind however the process ends. NFS cannot make one. */
+static void open_beside_target(struct tl_output *output)
+{
+    char *copy = tl_format("%s", output->target);
+    const char *folder = dirname(copy);
+    output->staging = tl_format("%s/.tl-output.%ld", folder, (long)getpid());
+    output->fd = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+    free(copy);
+    if (output->fd < 0 && errno == EOPNOTSUPP) {
+        output->fd = open(output->staging, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
+        output->staged = output->fd >= 0;
+    }
+}
+
+static void open_path(struct tl_output *output, const char *path)
+{
+    struct stat old;
+    bool exists = stat(path, &old) == 0;
+    output->name = path;
+    if (exists && !S_ISREG(old.st_mode)) {
+        output->fd = open(path, O_WRONLY | O_CLOEXEC);
+    } else {
+        output->target = exists ? realpath(path, NULL) : tl_format("%s", path);
+        if (!output->target || (exists && access(path, W_OK) < 0))
+            fail(output);
+        output->replaces = exists;
+        open_beside_target(output);
+    }
+    if (output->fd < 0 || (output->replaces && fchmod(output->fd, old.st_mode & 0777) < 0))
+        fail(output);
+}
+
+void tl_output_open(struct tl_buf *buf, const char *path)
+{
+    struct tl_output *output = tl_alloc(sizeof *output);
+    *output = (struct tl_output){.fd = STDOUT_FILENO, .name = "standard output"};
+    *buf = (struct tl_buf){.output = output};
+    if (path && strcmp(path, "-") != 0 && strcmp(path, "/dev/stdout") != 0)
+        open_path(output, path);
+    fcntl(output->fd, F_SETPIPE_SZ, PIPE_BYTES); /* only a pipe takes the hint */
+}
+
+void tl_output_write(struct tl_output *output, struct tl_str bytes)
+{
+    while (bytes.n) {
+        ssize_t written = write(output->fd, bytes.p, bytes.n);
+        if (written >= 0)
+            bytes = tl_str_after(bytes, (size_t)written);
+        else if (errno == EPIPE) /* SIGPIPE is ignored, and `| head` should still end quietly */
+            _exit(TL_EXIT_FAILED);
+        else if (errno != EINTR)
+            fail(output);
+    }
+}
+
+static void release(struct tl_buf *buf)
+{
+    free(buf->output->target);
+    free(buf->output->staging);
+    free(buf->output);
+    tl_buf_free(buf);
+}
+
+void tl_output_close(struct tl_buf *buf)
+{
+    struct tl_output *output = buf->output;
+    tl_buf_flush(buf);
+    if (output->target && !output->staged) {
+        char self[64];
+        snprintf(self, sizeof self, "/proc/self/fd/%d", output->fd);
+        if (linkat(AT_FDCWD, self, AT_FDCWD, output->staging, AT_SYMLINK_FOLLOW) < 0)
+            fail(output);
+        output->staged = true;
+    }
+    if (close(output->fd) < 0 || (output->target && rename(output->staging, output->target) < 0))
+        fail(output);
+    release(buf);
+}
+
+void tl_output_close_unless_replacing(struct tl_buf *buf)
+{
+    struct tl_output *output = buf->output;
+    if (!output->replaces) {
+        tl_output_close(buf);
+        return;
+    }
+    tl_warn("%s is left as it was", output->name);
+    close(output->fd);
+    if (output->staged)
+        unlink(output->staging);
+    release(buf);
+}
+
+void tl_output_refuse_input(const char *output_path, const char *input_path)
+{
+    struct stat output, input;
+    if (!output_path || stat(output_path, &output) < 0 || !S_ISREG(output.st_mode))
+        return;
+    if ((strcmp(input_path, "-") == 0 ? fstat(STDIN_FILENO, &input) : stat(input_path, &input)) < 0)
+        return;
+    if (output.st_dev == input.st_dev && output.st_ino == input.st_ino)
+        tl_die(TL_EXIT_USAGE, "%s is an input; write to another file", output_path);
+}

@@ -1,0 +1,16 @@
+/* Standard output, or a file that appears whole or not at all. A failed write ends the process
+ * with status 1 and leaves an existing file as it was. */
+#pragma once
+
+#include "base/buf.h"
+
+/* Attaches `buf` to the file at `path`, or to standard output if `path` is NULL or "-". */
+void tl_output_open(struct tl_buf *buf, const char *path);
+void tl_output_write(struct tl_output *output, struct tl_str bytes);
+/* Flushes, puts the file in place and frees `buf`. */
+void tl_output_close(struct tl_buf *buf);
+/* For a result not worth an earlier one: as tl_output_close, but an existing file is kept. */
+void tl_output_close_unless_replacing(struct tl_buf *buf);
+
+/* Ends the process with a usage error if `output_path` is the file that `input_path` names. */
+void tl_output_refuse_input(const char *output_path, const char *input_path);

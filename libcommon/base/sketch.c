@@ -1,0 +1,134 @@
+#include "base/sketch.h"
+
+#include "base/json_fields.h"
+#include "base/json_write.h"
+
+enum { LONGEST_LIST = 1024, BINS = 58 << 6, MARGIN = 32 };
+
+static void widen(struct tl_sketch *sketch, unsigned bin)
+{
+    unsigned first = bin > MARGIN ? bin - MARGIN : 0, end = bin + MARGIN;
+    if (sketch->width) {
+        first = TL_MIN(first, sketch->first);
+        end = TL_MAX(end, (unsigned)sketch->first + sketch->width);
+    }
+    uint64_t *counts = tl_alloc((end - first) * sizeof *counts);
+    if (sketch->width)
+        memcpy(counts + (sketch->first - first), sketch->counts, sketch->width * sizeof *counts);
+    free(sketch->counts);
+    *sketch = (struct tl_sketch){
+        .counts = counts, .first = (uint16_t)first, .width = (uint16_t)(end - first)};
+}
+
+static void count_bin(struct tl_sketch *sketch, unsigned bin, uint64_t count)
+{
+    if (bin - sketch->first >= sketch->width)
+        widen(sketch, bin);
+    sketch->counts[bin - sketch->first] += count;
+}
+
+void tl_sketch_add_bin(struct tl_sketch *sketch, unsigned bin, uint64_t count)
+{
+    if (!sketch->width && count <= (uint64_t)(LONGEST_LIST - sketch->listed_count)) {
+        while (count--) {
+            unsigned used = sketch->listed_count++;
+            if (used == 0 || (used >= 8 && (used & (used - 1)) == 0))
+                sketch->listed = tl_realloc(sketch->listed, TL_MAX(2 * used, 8) * sizeof(uint16_t));
+            sketch->listed[used] = (uint16_t)bin;
+        }
+        return;
+    }
+    if (!sketch->width) {
+        struct tl_sketch list = *sketch;
+        *sketch = (struct tl_sketch){0};
+        for (unsigned i = 0; i < list.listed_count; i++)
+            count_bin(sketch, list.listed[i], 1);
+        free(list.listed);
+    }
+    count_bin(sketch, bin, count);
+}
+
+struct walk {
+    unsigned at, bin;
+    uint64_t count;
+};
+
+static int by_bin(const void *a, const void *b)
+{
+    return *(const uint16_t *)a - *(const uint16_t *)b;
+}
+
+static void sort_list(struct tl_sketch *sketch)
+{
+    for (unsigned i = 1; i < sketch->listed_count; i++) {
+        if (sketch->listed[i - 1] > sketch->listed[i]) {
+            qsort(sketch->listed, sketch->listed_count, sizeof *sketch->listed, by_bin);
+            return;
+        }
+    }
+}
+
+/* Steps to the next bin in use, smallest first. */
+static bool next_bin(struct tl_sketch *sketch, struct walk *walk)
+{
+    if (walk->at == 0)
+        sort_list(sketch);
+    for (; walk->at < sketch->width; walk->at++) {
+        if ((walk->count = sketch->counts[walk->at])) {
+            walk->bin = sketch->first + walk->at++;
+            return true;
+        }
+    }
+    if (walk->at >= sketch->listed_count)
+        return false;
+    walk->bin = sketch->listed[walk->at];
+    for (walk->count = 0; walk->at < sketch->listed_count && sketch->listed[walk->at] == walk->bin;
+         walk->at++)
+        walk->count++;
+    return true;
+}
+
+void tl_sketch_merge(struct tl_sketch *sketch, struct tl_sketch *other)
+{
+    for (struct walk walk = {0}; next_bin(other, &walk);)
+        tl_sketch_add_bin(sketch, walk.bin, walk.count);
+}
+
+int64_t tl_sketch_value(struct tl_sketch *sketch, uint64_t rank)
+{
+    struct walk walk = {0};
+    for (uint64_t seen = 0; seen < rank && next_bin(sketch, &walk);)
+        seen += walk.count;
+    if (walk.bin < 128)
+        return walk.bin;
+    unsigned shift = (walk.bin >> 6) - 1;
+    return (int64_t)(((uint64_t)(walk.bin - (shift << 6)) << shift) + (1ULL << (shift - 1)));
+}
+
+void tl_sketch_put(struct tl_buf *out, const char *key, struct tl_sketch *sketch)
+{
+    unsigned before = 0;
+    tl_put_open(out, key, '[');
+    for (struct walk walk = {0}; next_bin(sketch, &walk); before = walk.bin) {
+        tl_put_int(out, NULL, walk.bin - before);
+        tl_put_int(out, NULL, (int64_t)walk.count);
+    }
+    tl_put_close(out, ']');
+}
+
+void tl_sketch_read(struct tl_sketch *sketch, struct tl_str array)
+{
+    for (int64_t bin = 0;;) {
+        int64_t gap = tl_next_int(&array, -1), count = tl_next_int(&array, -1);
+        if (gap < 0 || count < 0 || gap >= BINS - bin)
+            return;
+        bin += gap;
+        tl_sketch_add_bin(sketch, (unsigned)bin, (uint64_t)count);
+    }
+}
+
+void tl_sketch_free(struct tl_sketch *sketch)
+{
+    free(sketch->counts);
+    *sketch = (struct tl_sketch){0};
+}

@@ -1,0 +1,24 @@
+/* The process's memory budget for bulk data, and the private, unlinked file that takes the rest.
+ * Safe to use from any thread. A failure ends the process with status 1. */
+#pragma once
+
+#include "base/str.h"
+
+#define TL_DEFAULT_MEMORY (128U << 20)
+
+void tl_spill_set_budget(size_t bytes);
+
+/* Bytes kept in memory while the budget lasts, else on disk. */
+struct tl_block {
+    char *memory; /* padded; NULL when on disk */
+    uint64_t offset;
+    size_t size;
+};
+
+struct tl_block tl_block_store(struct tl_str bytes);
+void tl_block_read(const struct tl_block *block, size_t at, void *out, size_t count);
+void tl_block_write(struct tl_block *block, size_t at, const void *bytes, size_t count);
+void tl_block_free(struct tl_block *block);
+
+/* An unlinked file in TMPDIR, for a caller that needs a descriptor of its own. */
+int tl_temporary_file(void);

@@ -1,0 +1,28 @@
+/* A hash table from bytes to structs that it owns and never moves. Interning is its plainest use.
+ */
+#pragma once
+
+#include "base/alloc.h"
+
+/* The first member of every struct kept in a table. */
+struct tl_key {
+    struct tl_str text; /* padded and NUL-terminated */
+    uint32_t index;     /* in order of arrival */
+    uint32_t hash;
+};
+
+/* Zero is empty. `all` lists the entries by index. */
+struct tl_table {
+    TL_VEC(void *) all;
+    struct tl_key **slots;
+    size_t size;
+    struct tl_arena arena;
+};
+
+void *tl_table_find(const struct tl_table *table, struct tl_str key);
+/* The entry for `key`, made of `entry_size` zeros if there is none. `is_new` may be NULL. */
+__attribute__((returns_nonnull)) void *tl_table_get(struct tl_table *table, struct tl_str key,
+                                                    size_t entry_size, bool *is_new);
+/* The entries ordered by key, for output that does not depend on arrival. The caller frees it. */
+void **tl_table_sorted(const struct tl_table *table);
+void tl_table_free(struct tl_table *table);

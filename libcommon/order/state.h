@@ -1,0 +1,79 @@
+/* What the files of the ordering layer share. Decoders see only recorder.h and feed.h. */
+#pragma once
+
+#include "base/map.h"
+#include "order/item.h"
+#include "order/recorder.h"
+
+/* Events and what was noticed while adding them: a feed's until it submits, then the recorder's. */
+struct tl_intake {
+    struct tl_timed timed;
+    struct tl_sorter unpaired; /* by track or scope, then time; see pairing.h */
+    int64_t first, last;       /* first > last while there is no event */
+    int64_t bad_times, bad_values;
+};
+
+enum { TL_FEED_CACHE = 1 << 12 };
+
+struct tl_feed {
+    struct tl_recorder *recorder;
+    struct tl_intake intake;
+    uint64_t order;
+    /* Recently used entries of the recorder's tables, which spare taking its lock. */
+    const struct tl_key *labels[TL_FEED_CACHE], *tracks[TL_FEED_CACHE];
+};
+
+struct tl_track_entry {
+    struct tl_key key;
+    struct tl_track_spec spec;
+};
+
+struct tl_mark {
+    const char *kind;
+    int64_t step, ts, dur;
+    struct tl_str members;
+};
+
+struct tl_recorder {
+    struct tl_job *job;
+    const char *format;
+    char *file, *name;
+    int64_t rank, shift;
+    uint64_t run_hash;
+
+    pthread_mutex_t lock; /* guards `labels` and `tracks` against the feeds */
+    struct tl_table labels, tracks, owners, problems;
+    struct tl_arena texts;
+    struct tl_feed *feed; /* its intake is the recorder's */
+    struct tl_buf records;
+    TL_VEC(struct tl_mark) marks, steps;
+
+    bool in_order;
+    struct tl_pairing *pairing;
+    struct tl_writer *writer; /* NULL until the source is declared */
+    int64_t written_until;
+
+    char *source; /* run/name, once fixed */
+    uint64_t source_hash;
+    bool has_origin, duplicate, damaged;
+    int64_t origin;
+};
+
+TL_INLINE const struct tl_label *tl_label_at(const struct tl_recorder *recorder, uint32_t number)
+{
+    return recorder->labels.all.at[number - 1];
+}
+
+TL_INLINE struct tl_track_spec *tl_spec_at(const struct tl_recorder *recorder, uint32_t track)
+{
+    return &((struct tl_track_entry *)recorder->tracks.all.at[track - 1])->spec;
+}
+
+/* What identifies a track, the same in every run. */
+struct tl_track_identity {
+    uint64_t kind_and_forms, pid, tid, cpu, name, variant;
+};
+struct tl_track_identity tl_track_identity(const struct tl_track_spec *spec);
+
+/* Writes the problems counted since the last call. */
+void tl_problems_write(struct tl_recorder *recorder, struct tl_buf *out);

@@ -1,0 +1,342 @@
+#include "stream/reader.h"
+
+#include <inttypes.h>
+#include <signal.h>
+
+#include "base/json_scan.h"
+#include "base/json_write.h"
+#include "base/output.h"
+
+#define TYPE_FIRST "{\"type\":\""
+
+/* A raw trace can be one endless line, so a file gets this long to show that it is a stream. */
+enum { LONGEST_FIRST_RECORD = 16 << 20 };
+
+void tl_reader_open(struct tl_reader *reader, char **paths, size_t count)
+{
+    *reader = (struct tl_reader){.paths = paths, .paths_left = count};
+}
+
+static void note_damage(struct tl_reader *reader, const struct tl_error *error)
+{
+    if (reader->damaged_lines++ == 0) {
+        reader->damage = *error;
+        tl_warn("%s", error->text);
+    }
+}
+
+static void note_damage_here(struct tl_reader *reader, const char *expected)
+{
+    struct tl_error error;
+    tl_fail(&error, "%s:%" PRIu64 ": %.400s", reader->input->name, reader->line_number, expected);
+    note_damage(reader, &error);
+}
+
+static _Noreturn void refuse_raw_trace(const struct tl_reader *reader)
+{
+    tl_die(TL_EXIT_FAILED, "%s:%" PRIu64 ": expected tracelines records; run tl-decode first",
+           reader->input->name, TL_MAX(reader->line_number, 1));
+}
+
+void tl_reader_reject(struct tl_reader *reader, const char *expected)
+{
+    if (!reader->record.rejected)
+        note_damage_here(reader, expected);
+    reader->record.rejected = true;
+}
+
+struct tl_fields *tl_reader_fields(struct tl_reader *reader)
+{
+    if (!reader->fields_parsed && !tl_fields_parse(&reader->fields, reader->record.line))
+        tl_reader_reject(reader, "a record should be one JSON object");
+    reader->fields_parsed = true;
+    return reader->record.rejected ? NULL : &reader->fields;
+}
+
+static bool open_next_file(struct tl_reader *reader)
+{
+    for (struct tl_error error; reader->paths_left && !reader->input; reader->paths_left--)
+        if (!(reader->input = tl_input_open(*reader->paths++, &error)))
+            note_damage(reader, &error);
+    reader->line_number = reader->records_in_file = 0;
+    if (reader->input && tl_str_starts(tl_input_peek(reader->input, 3), "\xEF\xBB\xBF"))
+        tl_input_skip(reader->input, 3);
+    return reader->input != NULL;
+}
+
+static void close_file(struct tl_reader *reader)
+{
+    reader->line_number++;
+    if (reader->input->failed && !reader->records_in_file && reader->input->offset == 0 &&
+        reader->input->window.n)
+        refuse_raw_trace(reader);
+    if (reader->input->failed) {
+        note_damage_here(reader, reader->input->error.text);
+    } else if (!reader->records_in_file) {
+        note_damage_here(reader, "expected records, but there is no input");
+        reader->interrupted = true;
+    }
+    tl_input_close(reader->input);
+    reader->input = NULL;
+}
+
+static bool read_line(struct tl_reader *reader, struct tl_str *line)
+{
+    if (TL_UNLIKELY(reader->live) && reader->flush_when_live) {
+        struct tl_str held = tl_input_peek(reader->input, 0);
+        if (!memchr(held.p, '\n', held.n))
+            tl_buf_flush(reader->flush_when_live);
+    }
+    bool is_stream = reader->records_in_file ||
+                     tl_str_starts(tl_input_peek(reader->input, sizeof TYPE_FIRST), TYPE_FIRST);
+    if (!tl_input_line(reader->input, is_stream ? TL_LONGEST_RECORD : LONGEST_FIRST_RECORD, line))
+        return false;
+    reader->line_number++;
+    return true;
+}
+
+/* jq without -c spreads a record over lines, and closes it at the left margin. */
+static struct tl_str assemble_indented(struct tl_reader *reader)
+{
+    size_t longest = reader->records_in_file ? TL_LONGEST_RECORD : LONGEST_FIRST_RECORD;
+    struct tl_buf *text = &reader->scratch;
+    struct tl_str line = TL_STR("{");
+    text->n = reader->assembled.n = 0;
+    do
+        tl_buf_line(text, line);
+    while (!tl_str_starts(line, "}") && text->n < longest && read_line(reader, &line));
+    if (!tl_json_copy(text->p, text->p + text->n, &reader->assembled))
+        return TL_STR("{");
+    return tl_buf_text(&reader->assembled);
+}
+
+/* Finds the type of any line that is not laid out as our writer does it. */
+static bool classify_slowly(struct tl_reader *reader)
+{
+    struct tl_record *record = &reader->record;
+    const char *end = record->line.p + record->line.n;
+    record->line = tl_str_between(tl_json_space(record->line.p, end), end);
+    while (record->line.n && tl_json_is_space(record->line.p[record->line.n - 1]))
+        record->line.n--;
+    if (!record->line.n)
+        return false;
+    if (tl_str_is(record->line, "{"))
+        record->line = assemble_indented(reader);
+    record->members = record->line.p;
+    reader->fields_parsed = record->line.n > 1 && tl_fields_parse(&reader->fields, record->line);
+    record->type = reader->fields_parsed ? tl_field_text(&reader->fields, "type") : TL_NO_STR;
+    if (record->type.p)
+        return true;
+    if (!reader->records_in_file && !tl_str_starts(record->line, "{\"type\""))
+        refuse_raw_trace(reader);
+    tl_reader_reject(reader, reader->fields_parsed ? "a record should have a \"type\""
+                                                   : "a record should be one JSON object");
+    reader->records_in_file++;
+    return false;
+}
+
+TL_INLINE bool classify(struct tl_reader *reader)
+{
+    struct tl_record *record = &reader->record;
+    struct tl_str line = record->line;
+    if (TL_UNLIKELY(!tl_str_starts(line, TYPE_FIRST) || line.p[line.n - 1] != '}'))
+        return classify_slowly(reader);
+    const char *type = line.p + strlen(TYPE_FIRST);
+    const char *stop = tl_json_plain_run(type, line.p + line.n);
+    if (TL_UNLIKELY(stop >= line.p + line.n || *stop != '"'))
+        return classify_slowly(reader);
+    record->type = tl_str_between(type, stop);
+    record->members = stop + 1;
+    return true;
+}
+
+static void release_held_end(struct tl_reader *reader)
+{
+    tl_buf_add(&reader->implied, tl_buf_text(&reader->held_end));
+    reader->held_end.n = 0;
+}
+
+static void on_stream(struct tl_reader *reader, struct tl_fields *fields)
+{
+    int64_t version = tl_field_int(fields, "version", TL_RECORDS_VERSION);
+    if (version > TL_RECORDS_VERSION)
+        tl_die(TL_EXIT_FAILED,
+               "%s:%" PRIu64 ": records of version %" PRId64 " need a newer tracelines",
+               reader->input->name, reader->line_number, version);
+    release_held_end(reader);
+    reader->open_streams++;
+    reader->framed = true;
+    if (tl_field_true(fields, "live")) {
+        reader->live = true;
+        signal(SIGINT, SIG_IGN);
+    }
+}
+
+static void on_stream_end(struct tl_reader *reader, struct tl_fields *fields)
+{
+    release_held_end(reader);
+    tl_buf_line(&reader->held_end, reader->record.line);
+    reader->open_streams -= reader->open_streams > 0;
+    reader->incomplete |= !tl_field_true(fields, "complete");
+    reader->interrupted |= tl_field_true(fields, "interrupted");
+    reader->record.rejected = true;
+}
+
+static void on_source(struct tl_reader *reader, struct tl_fields *fields)
+{
+    const struct tl_source *source = tl_declare_source(&reader->catalog, fields);
+    if (source && source->ended)
+        tl_die(TL_EXIT_FAILED,
+               "%s:%" PRIu64 ": source %s comes twice; tell runs apart with tl-decode --run",
+               reader->input->name, reader->line_number, source->id.text.p);
+}
+
+static void on_end(struct tl_reader *reader, struct tl_fields *fields)
+{
+    struct tl_source *source = tl_field_source(&reader->catalog, fields, "source");
+    reader->incomplete |= tl_str_is(tl_field_json(fields, "complete"), "false");
+    if (source) {
+        source->ended = true;
+        source->first = tl_field_int(fields, "first", source->first);
+        source->last = tl_field_int(fields, "last", source->last);
+    }
+}
+
+static enum tl_record_kind take_note(struct tl_reader *reader)
+{
+    enum { FRAME, TRACK, NODE, EDGE, SOURCE, STREAM, STREAM_END, END, EXCERPT };
+    static const char *const types[] = {"frame",  "track",      "node", "edge",   "source",
+                                        "stream", "stream_end", "end",  "excerpt"};
+    int type = tl_str_index(reader->record.type, types, TL_COUNT(types));
+    struct tl_fields *fields = type < 0 ? NULL : tl_reader_fields(reader);
+    switch (fields ? type : -1) {
+    case FRAME:
+        tl_declare_frame(&reader->catalog, fields);
+        return TL_DECLARATION;
+    case TRACK:
+        tl_declare_track(&reader->catalog, fields);
+        return TL_DECLARATION;
+    case NODE:
+        tl_declare_node(&reader->catalog, fields);
+        return TL_DECLARATION;
+    case EDGE:
+        tl_declare_edge(&reader->catalog, fields);
+        return TL_DECLARATION;
+    case SOURCE:
+        on_source(reader, fields);
+        return TL_DECLARATION;
+    case STREAM:
+        on_stream(reader, fields);
+        break;
+    case STREAM_END:
+        on_stream_end(reader, fields);
+        break;
+    case END:
+        on_end(reader, fields);
+        break;
+    case EXCERPT:
+        reader->labelled = true;
+        break;
+    default:
+        break;
+    }
+    return TL_OTHER_RECORD;
+}
+
+struct tl_record *tl_reader_next(struct tl_reader *reader)
+{
+    struct tl_record *record = &reader->record;
+    while (reader->input || open_next_file(reader)) {
+        if (TL_UNLIKELY(!read_line(reader, &record->line))) {
+            close_file(reader);
+            continue;
+        }
+        reader->fields_parsed = record->rejected = false;
+        if (!classify(reader))
+            continue;
+        reader->records_in_file++;
+        record->kind = tl_str_is(record->type, "span")       ? TL_SPAN
+                       : tl_str_is(record->type, "endpoint") ? TL_ENDPOINT
+                       : tl_str_is(record->type, "counter")  ? TL_COUNTER
+                       : tl_str_is(record->type, "arrange")  ? TL_ARRANGE
+                                                             : take_note(reader);
+        if (!record->rejected)
+            return record;
+    }
+    return NULL;
+}
+
+static bool has_ended(const struct tl_reader *reader)
+{
+    return !reader->input && !reader->paths_left;
+}
+
+static int64_t unclosed_streams(const struct tl_reader *reader)
+{
+    return has_ended(reader) ? reader->open_streams : 0;
+}
+
+bool tl_reader_partial(const struct tl_reader *reader)
+{
+    return reader->incomplete || reader->damaged_lines || unclosed_streams(reader);
+}
+
+bool tl_reader_excerpt(const struct tl_reader *reader)
+{
+    return reader->labelled || (!reader->framed && !reader->interrupted);
+}
+
+static void write_problem(struct tl_buf *out, const char *what, int64_t count, const char *message)
+{
+    tl_record_open(out, "problem");
+    tl_put_word(out, "what", what);
+    tl_put_int(out, "count", count);
+    tl_put_word(out, "message", message);
+    tl_put_bool(out, "damage", true);
+    tl_record_close(out);
+}
+
+#define NEVER_CLOSED "the stream was never closed: it was cut short, or an earlier tool stopped"
+
+void tl_reader_write_ending(const struct tl_reader *reader, struct tl_buf *out)
+{
+    int64_t unclosed = unclosed_streams(reader);
+    tl_buf_add(out, (struct tl_str){reader->implied.p, reader->implied.n});
+    if (tl_reader_excerpt(reader) && !reader->labelled)
+        tl_buf_line(out, TL_STR("{\"type\":\"excerpt\"}"));
+    if (reader->damaged_lines)
+        write_problem(out, "damaged_stream", reader->damaged_lines, reader->damage.text);
+    if (unclosed)
+        write_problem(out, "unclosed_stream", unclosed, NEVER_CLOSED);
+    if (!reader->damaged_lines || unclosed)
+        tl_buf_add(out, (struct tl_str){reader->held_end.p, reader->held_end.n});
+    for (int64_t i = 0; i < TL_MAX(unclosed, reader->damaged_lines > 0); i++) {
+        tl_record_open(out, "stream_end");
+        tl_put_bool(out, "complete", false);
+        if (unclosed || reader->interrupted)
+            tl_put_bool(out, "interrupted", true);
+        tl_record_close(out);
+    }
+}
+
+int tl_reader_close(struct tl_reader *reader, struct tl_buf *out)
+{
+    bool partial = tl_reader_partial(reader);
+    if (unclosed_streams(reader))
+        tl_warn(NEVER_CLOSED "; the result is partial");
+    else if (partial)
+        tl_warn("the input is incomplete, so the result is partial");
+    if (out && partial &&
+        (reader->interrupted || unclosed_streams(reader) || !reader->catalog.sources.all.n))
+        tl_output_close_unless_replacing(out);
+    else if (out)
+        tl_output_close(out);
+    tl_input_close(reader->input);
+    tl_catalog_free(&reader->catalog);
+    tl_fields_free(&reader->fields);
+    tl_buf_free(&reader->implied);
+    tl_buf_free(&reader->assembled);
+    tl_buf_free(&reader->scratch);
+    tl_buf_free(&reader->held_end);
+    return partial ? TL_EXIT_FAILED : TL_EXIT_OK;
+}

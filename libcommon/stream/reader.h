@@ -1,0 +1,67 @@
+/* The one NDJSON reader. It keeps the catalog, and decides whether the input was whole.
+ *
+ * A line is only classified here; events.h and tl_reader_fields parse it for whoever wants it. */
+#pragma once
+
+#include "base/input.h"
+#include "stream/catalog.h"
+
+#define TL_LONGEST_RECORD (1U << 30)
+
+enum tl_record_kind {
+    TL_SPAN,
+    TL_ENDPOINT,
+    TL_COUNTER,
+    TL_ARRANGE,
+    TL_DECLARATION, /* source, track, node, frame or edge; already in the catalog */
+    TL_OTHER_RECORD,
+};
+
+/* Borrowed until the next read. */
+struct tl_record {
+    enum tl_record_kind kind;
+    struct tl_str type;
+    struct tl_str line;  /* padded, without its newline */
+    const char *members; /* the comma after `type` if that comes first, else the opening brace */
+    bool rejected;
+};
+
+struct tl_reader {
+    struct tl_catalog catalog;
+    /* Declarations made up from an excerpt's joined fields, and a stream_end that turned out not
+     * to be the last. Whoever passes records on writes these first, and empties the buffer. */
+    struct tl_buf implied;
+    bool live; /* the stream comes from a listener, so Ctrl-C is for tl-decode to act on */
+    struct tl_input *input;
+    struct tl_buf *flush_when_live; /* flushed before waiting for more of a live stream */
+
+    char **paths;
+    size_t paths_left;
+    uint64_t line_number, records_in_file;
+    struct tl_record record;
+    struct tl_fields fields;
+    bool fields_parsed;
+    struct tl_buf assembled, scratch, held_end;
+    int64_t open_streams, damaged_lines;
+    bool framed, labelled, incomplete, interrupted;
+    struct tl_error damage;
+};
+
+/* Reads the files in turn; "-" is standard input. `paths` is borrowed. */
+void tl_reader_open(struct tl_reader *reader, char **paths, size_t count);
+/* NULL at the end. Ends the process on input that is not a stream, or holds one source twice. */
+struct tl_record *tl_reader_next(struct tl_reader *reader);
+/* The members of the current record, or NULL after rejecting it as malformed. */
+struct tl_fields *tl_reader_fields(struct tl_reader *reader);
+/* Drops the current record as damaged, saying what was expected. */
+void tl_reader_reject(struct tl_reader *reader, const char *expected);
+
+/* Whether what has been read falls short of the whole. Final once the input has ended. */
+bool tl_reader_partial(const struct tl_reader *reader);
+bool tl_reader_excerpt(const struct tl_reader *reader);
+/* Writes what ends a stream: the excerpt label, any problem met here, and the last stream_end,
+ * which is held back so that a tool killed while writing its results leaves the stream open. */
+void tl_reader_write_ending(const struct tl_reader *reader, struct tl_buf *out);
+/* Reports partial input on stderr, closes `out` (unless NULL), frees the reader and returns the
+ * exit status. An existing file is not replaced if the input was interrupted or held nothing. */
+int tl_reader_close(struct tl_reader *reader, struct tl_buf *out);

@@ -1,0 +1,34 @@
+/* The fixed words of the records. tl-records(5) says what each means. */
+#pragma once
+
+#include "base/str.h"
+
+#define TL_RECORDS_VERSION 1
+
+/* No time or duration is larger, so their sums and differences fit. */
+#define TL_LATEST ((INT64_C(1) << 62) - 1)
+
+enum tl_track_kind {
+    TL_TRACK_UNKNOWN, /* in an excerpt that kept neither declarations nor joined fields */
+    TL_TRACK_THREAD,
+    TL_TRACK_ASYNC,
+    TL_TRACK_PROCESS,
+    TL_TRACK_CPU,
+    TL_TRACK_DEVICE,
+    TL_TRACK_COUNTER,
+    TL_TRACK_KINDS
+};
+enum tl_activity { TL_WORK, TL_IDLE, TL_DERIVED, TL_ACTIVITIES };
+enum tl_class { TL_NO_CLASS, TL_COMPUTE, TL_COMM, TL_MEMORY, TL_OTHER, TL_CLASSES };
+/* A relay continues the chain of its key, or starts it. */
+enum tl_role { TL_SEND, TL_RECV, TL_RELAY, TL_COLLECTIVE, TL_ROLES };
+
+/* NULL where the field is left out. */
+extern const char *const tl_track_kind_words[TL_TRACK_KINDS];
+extern const char *const tl_activity_words[TL_ACTIVITIES];
+extern const char *const tl_class_words[TL_CLASSES];
+extern const char *const tl_role_words[TL_ROLES];
+
+/* The enum value of `word`, or 0 if it is none of `words`. */
+#define TL_WORD_VALUE(word, words) tl_word_value(word, words, TL_COUNT(words))
+int tl_word_value(struct tl_str word, const char *const *words, size_t count);

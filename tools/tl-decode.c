@@ -1,0 +1,61 @@
+/* Traces in, records out. */
+#include <unistd.h>
+
+#include "base/options.h"
+#include "base/output.h"
+#include "base/progress.h"
+#include "base/spill.h"
+#include "plan.h"
+
+enum { MOST_THREADS = 16 };
+
+static void choose_format(struct tl_plan *plan, const char *name)
+{
+    if (!name || (plan->format = tl_format_named(name, &plan->variant)))
+        return;
+    struct tl_buf known = {0};
+    tl_format_list(&known);
+    tl_usage_error("--format takes one of %s, not \"%s\"", tl_buf_text(&known).p, name);
+}
+
+int main(int argc, char **argv)
+{
+    struct tl_plan plan = {0};
+    const char *format = NULL;
+    bool no_args = false;
+    int64_t memory = TL_DEFAULT_MEMORY, threads = 0;
+    const struct tl_option options[] = {
+        {"format", "NAME", "read this format instead of finding it from the content",
+         .text = &format},
+        {"run", "NAME", "the run that the sources belong to (default: their folder)",
+         .text = &plan.run},
+        {"name", "NAME", "the name of the one source (default: its rank or file)",
+         .text = &plan.name},
+        {"no-args", NULL, "leave out the spans' arguments", .flag = &no_args},
+        {"memory", "SIZE", "sort on disk beyond this (default: 128M)", .bytes = &memory},
+        {"threads", "N", "decode on N threads (default: one a processor)", .count = &threads},
+        {0}};
+    struct tl_command command = {.operands = "[FILE|FOLDER...]",
+                                 .summary = "Turn traces into a stream of NDJSON records.",
+                                 .options = options};
+    tl_command_parse(&command, argc, argv);
+    choose_format(&plan, format);
+    tl_command_take_inputs(&command);
+    tl_spill_set_budget((size_t)memory);
+    plan.output = command.output;
+    plan.keep_args = !no_args;
+    plan.threads = (int)TL_MIN(threads ? threads : tl_processor_count(), MOST_THREADS);
+
+    for (size_t i = 0; i < command.argument_count; i++)
+        tl_plan_add(&plan, command.arguments[i]);
+    struct tl_buf out;
+    struct tl_outlet outlet;
+    tl_output_open(&out, command.output);
+    tl_outlet_open(&outlet, &out, false);
+    if (command.output || !isatty(STDOUT_FILENO))
+        tl_progress_start(plan.has_pipe ? 0 : plan.bytes);
+    tl_plan_run(&plan, &outlet);
+    tl_progress_stop();
+    tl_plan_free(&plan);
+    return tl_outlet_close(&outlet);
+}
