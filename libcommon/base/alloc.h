@@ -30,7 +30,7 @@ __attribute__((returns_nonnull)) void *tl_grow(void *items, size_t *cap, size_t 
     (TL_RESERVE(vec, (size_t)(index) + 1), (vec).n = TL_MAX((vec).n, (size_t)(index) + 1),         \
      &(vec).at[index])
 #define TL_EACH(item, vec)                                                                         \
-    for (__typeof__((vec).at)(item) = (vec).at; (item) && (item) < (vec).at + (vec).n; (item)++)
+    for (__typeof__((vec).at + 0)(item) = (vec).at; (item) && (item) < (vec).at + (vec).n; (item)++)
 #define TL_SORT(vec, compare)                                                                      \
     ((vec).n > 1 ? qsort((vec).at, (vec).n, sizeof *(vec).at, compare) : (void)0)
 

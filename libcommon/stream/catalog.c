@@ -48,6 +48,18 @@ const struct tl_key *tl_catalog_name(struct tl_catalog *catalog, struct tl_str t
     return tl_table_get(&catalog->names, text, sizeof(struct tl_key), NULL);
 }
 
+static uint64_t process_key(const struct tl_source *source, struct tl_str pid)
+{
+    return tl_hash(tl_hash_number(tl_table_seed, source->id.index), pid);
+}
+
+struct tl_str tl_catalog_process_name(const struct tl_catalog *catalog,
+                                      const struct tl_source *source, struct tl_str pid)
+{
+    const struct tl_track *track = tl_map_get(&catalog->processes, process_key(source, pid));
+    return track ? track->process : TL_NO_STR;
+}
+
 struct tl_source *tl_field_source(struct tl_catalog *catalog, struct tl_fields *fields,
                                   const char *key)
 {
@@ -134,6 +146,8 @@ struct tl_track *tl_declare_track(struct tl_catalog *catalog, struct tl_fields *
     track->cpu = tl_field_int(fields, "cpu", track->cpu);
     track->lane = tl_field_int(fields, "lane", track->lane);
     track->limit = tl_field_real(fields, "limit", track->limit);
+    if (track->pid.p && track->process.p)
+        tl_map_put(&catalog->processes, process_key(track->source, track->pid), track);
     return track;
 }
 
@@ -201,5 +215,6 @@ void tl_catalog_free(struct tl_catalog *catalog)
                                  &catalog->frames,  &catalog->edges,  &catalog->names};
     for (size_t i = 0; i < TL_COUNT(tables); i++)
         tl_table_free(tables[i]);
+    tl_map_free(&catalog->processes);
     tl_arena_free(&catalog->texts);
 }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "base/json_fields.h"
+#include "base/map.h"
 #include "base/table.h"
 #include "stream/vocabulary.h"
 
@@ -54,6 +55,7 @@ struct tl_edge {
 /* Zero is empty. */
 struct tl_catalog {
     struct tl_table sources, tracks, nodes, frames, edges, names;
+    struct tl_map processes; /* a track that names it, by source and pid */
     struct tl_arena texts;
     struct tl_str first_run;
     bool several_runs;
@@ -65,6 +67,9 @@ struct tl_node *tl_catalog_node(struct tl_catalog *catalog, struct tl_str id);
 struct tl_frame *tl_catalog_frame(struct tl_catalog *catalog, struct tl_str id);
 struct tl_edge *tl_catalog_edge(struct tl_catalog *catalog, struct tl_str id);
 const struct tl_key *tl_catalog_name(struct tl_catalog *catalog, struct tl_str text);
+/* As any track of that pid, given as JSON, has it. */
+struct tl_str tl_catalog_process_name(const struct tl_catalog *catalog,
+                                      const struct tl_source *source, struct tl_str pid);
 
 /* Each adds a record's fields to the entry that the record names. NULL if it names none. */
 struct tl_source *tl_declare_source(struct tl_catalog *catalog, struct tl_fields *fields);

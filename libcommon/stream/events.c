@@ -9,7 +9,8 @@
 /* In the order that tl-decode writes them. */
 #define MEMBERS(X)                                                                                 \
     X(track)                                                                                       \
-    X(ts) X(dur) X(self) X(depth) X(name) X(node) X(frame) X(cat) X(step) X(cpu_dur) X(activity)   \
+    X(ts)                                                                                          \
+    X(dur) X(self) X(depth) X(name) X(node) X(frame) X(cat) X(step) X(cpu_dur) X(activity)         \
         X(class) X(launched) X(launch_dur) X(open) X(id) X(pid) X(tid) X(args) X(value) X(role)    \
             X(key)
 
@@ -163,7 +164,8 @@ TL_INLINE const char *skip_joined(struct parse *parse, const char *p)
 TL_INLINE const char *read_span_in_order(struct parse *parse, const char *p)
 {
     TRY(dur)
-    TRY(self) TRY(depth) TRY(name) else TRY(node) TRY(frame) TRY(cat) TRY(step)
+    TRY(self)
+    TRY(depth) TRY(name) else TRY(node) TRY(frame) TRY(cat) TRY(step)
         TRY(cpu_dur) if (*p == ',' && memcmp(p, ",\"args\":", 8) != 0)
     {
         TRY(activity) TRY(class) TRY(launched) TRY(launch_dur) TRY(open) TRY(id) TRY(pid) TRY(tid)

@@ -29,7 +29,7 @@ struct tl_record {
 struct tl_reader {
     struct tl_catalog catalog;
     /* Declarations made up from an excerpt's joined fields, and a stream_end that turned out not
-     * to be the last. Whoever passes records on writes these first, and empties the buffer. */
+     * to be the last. Whoever passes records on writes these first. */
     struct tl_buf implied;
     bool live; /* the stream comes from a listener, so Ctrl-C is for tl-decode to act on */
     struct tl_input *input;
@@ -55,6 +55,14 @@ struct tl_record *tl_reader_next(struct tl_reader *reader);
 struct tl_fields *tl_reader_fields(struct tl_reader *reader);
 /* Drops the current record as damaged, saying what was expected. */
 void tl_reader_reject(struct tl_reader *reader, const char *expected);
+
+TL_INLINE void tl_reader_write_implied(struct tl_reader *reader, struct tl_buf *out)
+{
+    if (TL_UNLIKELY(reader->implied.n)) {
+        tl_buf_add(out, tl_buf_text(&reader->implied));
+        reader->implied.n = 0;
+    }
+}
 
 /* Whether what has been read falls short of the whole. Final once the input has ended. */
 bool tl_reader_partial(const struct tl_reader *reader);

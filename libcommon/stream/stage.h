@@ -18,10 +18,7 @@ TL_INLINE void tl_stage_step(struct tl_stage *stage, struct tl_reader *reader,
                              const struct tl_record *record, struct tl_buf *out, bool only)
 {
     bool consumed = stage->push(stage, record);
-    if (TL_UNLIKELY(reader->implied.n)) {
-        tl_buf_add(out, tl_buf_text(&reader->implied));
-        reader->implied.n = 0;
-    }
+    tl_reader_write_implied(reader, out);
     if (!consumed && !record->rejected && !(only && record->kind < TL_DECLARATION))
         tl_buf_line(out, record->line);
 }

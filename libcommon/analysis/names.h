@@ -1,0 +1,7 @@
+/* Makes each record stand alone, by adding what its track, source and node declare. */
+#pragma once
+
+#include "stream/stage.h"
+
+/* The stage writes the records it changes straight to `out`. */
+struct tl_stage *tl_names_new(struct tl_reader *reader, struct tl_buf *out);

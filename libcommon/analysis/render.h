@@ -1,0 +1,17 @@
+/* The frame of every renderer: it finishes the stages that the input has not been through. */
+#pragma once
+
+#include "analysis/stages.h"
+#include "stream/results.h"
+
+struct tl_renderer {
+    const char *summary;             /* for --help */
+    const struct tl_option *options; /* its own; may be NULL */
+    /* Unless NULL, called once the options are read. May end the process with tl_usage_error. */
+    void (*prepare)(void *context, const struct tl_command *command);
+    void (*render)(void *context, struct tl_results *results, struct tl_buf *out);
+    void *context;
+};
+
+/* The whole of a renderer's tool. */
+int tl_render_main(int argc, char **argv, const struct tl_renderer *renderer);

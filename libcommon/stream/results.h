@@ -1,0 +1,26 @@
+/* What a renderer works from: the declarations and results of a finished stream, as records. */
+#pragma once
+
+#include "stream/reader.h"
+
+struct tl_result {
+    struct tl_str type, line; /* the line is padded and valid JSON */
+};
+
+struct tl_results {
+    struct tl_catalog *catalog; /* borrowed */
+    bool partial, excerpt;
+    struct tl_buf text;
+    TL_VEC(struct tl_result) records; /* in stream order, with the stages' results last */
+    struct tl_table types;
+};
+
+/* Lists the lines of `results->text`, which are valid records. */
+void tl_results_index(struct tl_results *results);
+void tl_results_free(struct tl_results *results);
+
+/* Parses the next record of `type` into `fields`, from `*position` on, which starts at 0:
+ *
+ *     for (size_t at = 0; tl_results_next(results, "stat", &at, &fields);) */
+bool tl_results_next(const struct tl_results *results, const char *type, size_t *position,
+                     struct tl_fields *fields);
