@@ -42,7 +42,7 @@ int main(int argc, char **argv)
     choose_format(&plan, format);
     tl_command_take_inputs(&command);
     tl_spill_set_budget((size_t)memory);
-    plan.output = command.output;
+    plan.output = command.output ? command.output : getenv("TL_REPORT_OUTPUT");
     plan.keep_args = !no_args;
     plan.threads = (int)TL_MIN(threads ? threads : tl_processor_count(), MOST_THREADS);
 
