@@ -15,6 +15,12 @@ struct tl_source {
     int64_t origin, rank, first, last;
 };
 
+/* From its first time to its last; 0 if those are unknown. */
+TL_INLINE int64_t tl_source_length(const struct tl_source *source)
+{
+    return source->first == TL_NONE || source->last == TL_NONE ? 0 : source->last - source->first;
+}
+
 struct tl_track {
     struct tl_key id;
     bool declared;

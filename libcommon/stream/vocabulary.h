@@ -23,6 +23,13 @@ enum tl_class { TL_NO_CLASS, TL_COMPUTE, TL_COMM, TL_MEMORY, TL_OTHER, TL_CLASSE
 /* A relay continues the chain of its key, or starts it. */
 enum tl_role { TL_SEND, TL_RECV, TL_RELAY, TL_COLLECTIVE, TL_ROLES };
 
+/* Whether a track's spans are time spent by something: async ones only pass the time, and a CPU's
+ * repeat its threads'. */
+TL_INLINE bool tl_track_does_work(enum tl_track_kind kind)
+{
+    return kind == TL_TRACK_THREAD || kind == TL_TRACK_DEVICE || kind == TL_TRACK_UNKNOWN;
+}
+
 /* NULL where the field is left out. */
 extern const char *const tl_track_kind_words[TL_TRACK_KINDS];
 extern const char *const tl_activity_words[TL_ACTIVITIES];

@@ -39,13 +39,6 @@ TL_INLINE int64_t tl_busy_from(struct tl_cover *work, const struct tl_event *spa
     return span->dur && !span->activity && !span->open ? tl_cover_add(work, span->ts, end) : end;
 }
 
-/* Whether a track's spans are time spent by something: async ones only pass the time, and a CPU's
- * repeat its threads'. */
-TL_INLINE bool tl_track_does_work(enum tl_track_kind kind)
-{
-    return kind == TL_TRACK_THREAD || kind == TL_TRACK_DEVICE || kind == TL_TRACK_UNKNOWN;
-}
-
 /* Any function but `write` may be NULL. A fold's state is `size` zeros to begin with. */
 struct tl_fold {
     size_t size;
