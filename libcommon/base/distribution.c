@@ -22,6 +22,18 @@ void tl_distribution_merge(struct tl_distribution *all, struct tl_distribution *
     tl_sketch_merge(&all->sketch, &other->sketch);
 }
 
+void tl_distribution_shift(struct tl_distribution *all, int64_t amount)
+{
+    if (!amount || all->count <= 0)
+        return;
+    all->squares += (unsigned __int128)((__int128)amount *
+                                        (2 * (__int128)all->total + (__int128)amount * all->count));
+    all->total += amount * all->count;
+    all->min += amount;
+    all->max += amount;
+    tl_sketch_shift(&all->sketch, amount);
+}
+
 int64_t tl_distribution_percentile(struct tl_distribution *all, int percent)
 {
     int64_t rank = (int64_t)(((__int128)all->count * percent + 99) / 100);

@@ -22,6 +22,8 @@ TL_INLINE void tl_distribution_add(struct tl_distribution *all, int64_t value)
 }
 
 void tl_distribution_merge(struct tl_distribution *all, struct tl_distribution *other);
+/* Adds `amount` to every value. The percentiles lose some of their precision. */
+void tl_distribution_shift(struct tl_distribution *all, int64_t amount);
 /* By nearest rank; `percent` is from 1 to 100. */
 int64_t tl_distribution_percentile(struct tl_distribution *all, int percent);
 

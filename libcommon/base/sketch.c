@@ -94,15 +94,29 @@ void tl_sketch_merge(struct tl_sketch *sketch, struct tl_sketch *other)
         tl_sketch_add_bin(sketch, walk.bin, walk.count);
 }
 
+static int64_t middle_of(unsigned bin)
+{
+    if (bin < 128)
+        return bin;
+    unsigned shift = (bin >> 6) - 1;
+    return (int64_t)(((uint64_t)(bin - (shift << 6)) << shift) + (1ULL << (shift - 1)));
+}
+
+void tl_sketch_shift(struct tl_sketch *sketch, int64_t amount)
+{
+    struct tl_sketch shifted = {0};
+    for (struct walk walk = {0}; next_bin(sketch, &walk);)
+        tl_sketch_add_bin(&shifted, tl_sketch_bin(middle_of(walk.bin) + amount), walk.count);
+    tl_sketch_free(sketch);
+    *sketch = shifted;
+}
+
 int64_t tl_sketch_value(struct tl_sketch *sketch, uint64_t rank)
 {
     struct walk walk = {0};
     for (uint64_t seen = 0; seen < rank && next_bin(sketch, &walk);)
         seen += walk.count;
-    if (walk.bin < 128)
-        return walk.bin;
-    unsigned shift = (walk.bin >> 6) - 1;
-    return (int64_t)(((uint64_t)(walk.bin - (shift << 6)) << shift) + (1ULL << (shift - 1)));
+    return middle_of(walk.bin);
 }
 
 void tl_sketch_put(struct tl_buf *out, const char *key, struct tl_sketch *sketch)

@@ -33,6 +33,7 @@ TL_INLINE void tl_sketch_add(struct tl_sketch *sketch, int64_t value)
 }
 
 void tl_sketch_merge(struct tl_sketch *sketch, struct tl_sketch *other);
+void tl_sketch_shift(struct tl_sketch *sketch, int64_t amount);
 /* The `rank`th smallest value, counted from 1. */
 int64_t tl_sketch_value(struct tl_sketch *sketch, uint64_t rank);
 /* As a JSON array: for each bin in use, its distance from the one before, then its count. */

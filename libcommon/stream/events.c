@@ -10,9 +10,9 @@
 #define MEMBERS(X)                                                                                 \
     X(track)                                                                                       \
     X(ts)                                                                                          \
-    X(dur) X(self) X(depth) X(name) X(node) X(frame) X(cat) X(step) X(cpu_dur) X(activity)         \
-        X(class) X(launched) X(launch_dur) X(open) X(id) X(pid) X(tid) X(args) X(value) X(role)    \
-            X(key)
+    X(dur)                                                                                         \
+    X(self) X(depth) X(name) X(node) X(frame) X(cat) X(step) X(cpu_dur) X(activity) X(class)       \
+        X(launched) X(launch_dur) X(open) X(id) X(pid) X(tid) X(args) X(value) X(role) X(key)
 
 enum member {
 #define X(key) MEMBER_##key,
@@ -120,16 +120,12 @@ TL_INLINE const char *read_member(struct parse *parse, enum member member, const
 static const char *read_remaining(struct parse *parse, const char *p)
 {
     const char *end = parse->end;
-    bool in_order = *p != '{';
     for (p = tl_json_space(p, end); p < end - 1; p = tl_json_space(p, end)) {
         struct tl_str key;
-        const char *separator = p;
         if ((*p != ',' && p != parse->reader->record.line.p) ||
             !(p = tl_json_key(tl_json_space(p + 1, end), end, &key)))
             return "a record should be one JSON object";
         int member = *p == 'n' ? -1 : tl_str_index(key, member_keys, TL_COUNT(member_keys));
-        if (member < 0 && in_order && !parse->event->rest.p)
-            parse->event->rest = tl_str_between(separator, end - 1);
         p = member < 0 ? tl_json_skip(p, end, NULL) : read_member(parse, (enum member)member, p);
         if (!p && member < 0)
             return "a record should be one JSON object";
@@ -165,7 +161,8 @@ TL_INLINE const char *read_span_in_order(struct parse *parse, const char *p)
 {
     TRY(dur)
     TRY(self)
-    TRY(depth) TRY(name) else TRY(node) TRY(frame) TRY(cat) TRY(step)
+    TRY(depth)
+    TRY(name) else TRY(node) TRY(frame) TRY(cat) TRY(step)
         TRY(cpu_dur) if (*p == ',' && memcmp(p, ",\"args\":", 8) != 0)
     {
         TRY(activity) TRY(class) TRY(launched) TRY(launch_dur) TRY(open) TRY(id) TRY(pid) TRY(tid)
@@ -185,7 +182,15 @@ TL_INLINE const char *read_in_order(struct parse *parse, enum tl_record_kind kin
     TRY(ts)
     if (kind == TL_SPAN)
         return read_span_in_order(parse, p);
-    TRY(value) TRY(dur) TRY(name) TRY(node) TRY(role) TRY(key) TRY(cat) TRY(step) return p;
+    TRY(value)
+    TRY(dur) TRY(name) TRY(node) TRY(role) TRY(key) TRY(cat)
+        TRY(step) if (kind == TL_ENDPOINT && parse->event->key_json.p && parse->has_role &&
+                      (*p == ',' || p == parse->end - 1))
+    {
+        parse->event->rest = tl_str_between(p, parse->end - 1);
+        return parse->end - 1;
+    }
+    return p;
 }
 
 TL_INLINE const char *find_missing(const struct parse *parse, enum tl_record_kind kind)

@@ -27,8 +27,8 @@ struct tl_event {
     /* endpoint */
     enum tl_role role;
     struct tl_str key_json;
-    /* From the first member that is not read here up to the closing brace, or absent. For lines
-     * laid out by another tool, use tl_reader_fields. */
+    /* Its other members, not checked, each after a comma. Absent if another tool has laid the line
+     * out: use tl_reader_fields then. */
     struct tl_str rest;
 };
 

@@ -1,0 +1,145 @@
+#include "analysis/flows/ends.h"
+
+#include "base/json_scan.h"
+#include "base/json_write.h"
+#include "base/pack.h"
+
+enum { IS_NODE = 4, HAS_STEP = 8, COUNTED = 16, AMBIGUOUS = 32 };
+
+/* For a line that another tool has laid out, or that has been here before. */
+static void gather_members(struct tl_ends *ends, struct tl_fields *fields, struct tl_end *end)
+{
+    static const char *const known[] = {
+        "type",    "track",  "ts",       "dur",    "name",       "node", "role", "key",
+        "cat",     "step",   "unpaired", "source", "origin",     "kind", "pid",  "tid",
+        "process", "thread", "cpu",      "lane",   "track_name", "path"};
+    ends->members.n = 0;
+    TL_EACH (field, fields->members)
+        if (tl_str_index(field->key, known, TL_COUNT(known)) < 0)
+            tl_buf_printf(&ends->members, ",\"%.*s\":%.*s", TL_STR_ARG(field->key),
+                          TL_STR_ARG(field->value));
+    end->members = tl_buf_text(&ends->members);
+    end->counted = tl_field_json(fields, "unpaired").p != NULL;
+    end->ambiguous = tl_field_is(fields, "unpaired", "ambiguous");
+}
+
+bool tl_end_read(struct tl_ends *ends, struct tl_reader *reader, struct tl_end *end)
+{
+    struct tl_event event;
+    if (!tl_read_event(reader, &event))
+        return false;
+    if (event.cat_json.p &&
+        !(ends->recent_cat && tl_str_eq(ends->recent_cat->text, event.cat_json)))
+        ends->recent_cat = tl_catalog_name(ends->catalog, event.cat_json);
+    *end = (struct tl_end){.track = event.track,
+                           .name = event.name,
+                           .cat_json = event.cat_json.p ? ends->recent_cat : NULL,
+                           .node = event.node,
+                           .ts = event.ts,
+                           .dur = TL_MAX(event.dur, 0),
+                           .step = event.step,
+                           .role = event.role,
+                           .key_json = event.key_json,
+                           .members = event.rest};
+    if (event.rest.p && !tl_str_starts(event.rest, ",\"unpaired\""))
+        return true;
+    struct tl_fields *fields = tl_reader_fields(reader);
+    if (fields)
+        gather_members(ends, fields, end);
+    return fields != NULL;
+}
+
+void tl_ends_add(struct tl_ends *ends, const struct tl_end *end)
+{
+    const struct tl_key *label = end->node ? &end->node->id : end->name;
+    uint64_t flags = end->role | (end->node ? IS_NODE : 0) | (end->step != TL_NONE ? HAS_STEP : 0) |
+                     (end->counted ? COUNTED : 0) | (end->ambiguous ? AMBIGUOUS : 0);
+    char *out =
+        tl_sorter_room(&ends->by_key, 3 * TL_PACKED_FOUR + end->key_json.n + end->members.n);
+    out = tl_pack4(out, (uint64_t[]){flags, end->track->id.index, label ? label->index + 1 : 0,
+                                     end->cat_json ? end->cat_json->index + 1 : 0});
+    out = tl_pack4(
+        out, (uint64_t[]){(uint64_t)end->ts, (uint64_t)end->dur, end->key_json.n, end->members.n});
+    if (flags & HAS_STEP)
+        out = tl_pack(out, (uint64_t)end->step);
+    out = tl_copy_padded(tl_copy_padded(out, end->key_json), end->members);
+    tl_sorter_add(&ends->by_key, (struct tl_sort_key){{tl_hash(0, end->key_json)}}, out);
+}
+
+void tl_end_unpack(const struct tl_ends *ends, const char *payload, struct tl_end *end)
+{
+    const struct tl_catalog *catalog = ends->catalog;
+    uint64_t who[4], what[4];
+    payload = tl_unpack4(tl_unpack4(payload, who), what);
+    int64_t step = who[0] & HAS_STEP ? (int64_t)tl_unpack(&payload) : TL_NONE;
+    *end = (struct tl_end){.track = catalog->tracks.all.at[who[1]],
+                           .name = who[2] && !(who[0] & IS_NODE) ? catalog->names.all.at[who[2] - 1]
+                                                                 : NULL,
+                           .node = who[0] & IS_NODE ? catalog->nodes.all.at[who[2] - 1] : NULL,
+                           .cat_json = who[3] ? catalog->names.all.at[who[3] - 1] : NULL,
+                           .ts = (int64_t)what[0],
+                           .dur = (int64_t)what[1],
+                           .step = step,
+                           .role = (enum tl_role)(who[0] & 3),
+                           .counted = who[0] & COUNTED,
+                           .ambiguous = who[0] & AMBIGUOUS,
+                           .key_json = {payload, what[2]},
+                           .members = {payload + what[2], what[3]}};
+}
+
+/* Takes the next valid member off `members`. */
+TL_INLINE bool next_member(struct tl_str *members, struct tl_field *member)
+{
+    const char *end = members->p + members->n, *value, *after;
+    if (!members->n || *members->p != ',' ||
+        !(value = tl_json_key(members->p + 1, end, &member->key)) ||
+        !(after = *value == '"' ? tl_json_skip_string(value, end) : tl_json_skip(value, end, NULL)))
+        return false;
+    member->value = tl_str_between(value, after);
+    *members = tl_str_between(after, end);
+    return true;
+}
+
+void tl_end_write(struct tl_buf *out, const struct tl_end *end)
+{
+    tl_record_open(out, "endpoint");
+    tl_put_text(out, "track", end->track->id.text);
+    tl_put_int(out, "ts", end->ts);
+    tl_put_int(out, "dur", end->dur);
+    tl_put_text(out, "name", end->name ? end->name->text : TL_NO_STR);
+    tl_put_text(out, "node", end->node ? end->node->id.text : TL_NO_STR);
+    tl_put_word(out, "role", tl_role_words[end->role]);
+    tl_put_json(out, "key", end->key_json);
+    tl_put_json(out, "cat", end->cat_json ? end->cat_json->text : TL_NO_STR);
+    tl_put_int(out, "step", end->step);
+    tl_put_word(out, "unpaired", end->ambiguous ? "ambiguous" : "lone");
+    struct tl_str unchecked = end->members;
+    for (struct tl_field member; next_member(&unchecked, &member);)
+        continue;
+    tl_buf_add(out, tl_str_between(end->members.p, unchecked.p));
+    tl_record_close(out);
+}
+
+struct tl_message tl_end_message(struct tl_catalog *catalog, const struct tl_end *end)
+{
+    struct tl_message message = {NULL, TL_NONE, TL_NONE, TL_NONE};
+    struct tl_str members = end->members;
+    for (struct tl_field member; next_member(&members, &member);) {
+        if (tl_str_is(member.key, "edge") && *member.value.p == '"')
+            message.edge =
+                tl_catalog_edge(catalog, (struct tl_str){member.value.p + 1, member.value.n - 2});
+        else if (tl_str_is(member.key, "records"))
+            message.records = tl_value_int(member.value, TL_NONE);
+        else if (tl_str_is(member.key, "bytes"))
+            message.bytes = tl_value_int(member.value, TL_NONE);
+        else if (tl_str_is(member.key, "wait"))
+            message.wait = tl_value_int(member.value, TL_NONE);
+    }
+    return message;
+}
+
+void tl_ends_free(struct tl_ends *ends)
+{
+    tl_sorter_free(&ends->by_key);
+    tl_buf_free(&ends->members);
+}

@@ -1,0 +1,42 @@
+/* Endpoints waiting to be paired, sorted by key on disk if need be. */
+#pragma once
+
+#include "base/sorter.h"
+#include "stream/events.h"
+
+struct tl_end {
+    const struct tl_track *track;
+    const struct tl_key *name, *cat_json; /* may be NULL */
+    const struct tl_node *node;           /* in place of a name */
+    int64_t ts, dur, step;
+    enum tl_role role;
+    bool counted;   /* an earlier run left it unpaired, and said so in a flow_stat */
+    bool ambiguous; /* and found other ends of its key, among which it would not guess */
+    struct tl_str key_json;
+    struct tl_str members; /* the rest, each after a comma; padded, but not checked */
+};
+
+/* Zero but for the catalog is empty. */
+struct tl_ends {
+    struct tl_catalog *catalog;
+    struct tl_sorter by_key;
+    struct tl_buf members;
+    const struct tl_key *recent_cat;
+};
+
+/* Reads the reader's current endpoint, borrowing from it. False after rejecting the record. */
+bool tl_end_read(struct tl_ends *ends, struct tl_reader *reader, struct tl_end *end);
+/* Ends of one key come out of the sorter in the order they were added. */
+void tl_ends_add(struct tl_ends *ends, const struct tl_end *end);
+/* `end` borrows from the payload. */
+void tl_end_unpack(const struct tl_ends *ends, const char *payload, struct tl_end *end);
+void tl_end_write(struct tl_buf *out, const struct tl_end *end);
+void tl_ends_free(struct tl_ends *ends);
+
+/* What an end's other members say of its message. Absent numbers are TL_NONE. */
+struct tl_message {
+    const struct tl_edge *edge;
+    int64_t records, bytes, wait;
+};
+
+struct tl_message tl_end_message(struct tl_catalog *catalog, const struct tl_end *end);

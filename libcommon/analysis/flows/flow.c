@@ -1,0 +1,209 @@
+#include "analysis/flows/flow.h"
+
+#include "base/json_write.h"
+#include "base/pack.h"
+
+/* What is needed of a track or name for every flow, worked out once. */
+struct tl_flow_label {
+    uint64_t hash;
+    struct tl_str json[2]; /* the members for a flow's `from` side, and its `to` side */
+};
+
+static struct tl_flow_side side_of(struct tl_catalog *catalog, const struct tl_end *end)
+{
+    const struct tl_key *name =
+        end->node && end->node->name.p ? tl_catalog_name(catalog, end->node->name) : end->name;
+    return (struct tl_flow_side){end->track, name, end->ts, end->dur};
+}
+
+struct tl_flow tl_flow_between(struct tl_catalog *catalog, const struct tl_end *send,
+                               const struct tl_end *recv)
+{
+    struct tl_flow flow = {side_of(catalog, send), side_of(catalog, recv), send->cat_json,
+                           tl_end_message(catalog, send), send->step};
+    /* Whoever receives is the one who waits, and messages on an edge are never waited for. */
+    flow.message.wait = flow.message.edge ? TL_NONE : tl_end_message(catalog, recv).wait;
+    return flow;
+}
+
+TL_INLINE uint64_t number_of(const struct tl_key *key)
+{
+    return key ? key->index + 1 : 0;
+}
+
+/* TL_NONE, the commonest value, becomes 0. */
+TL_INLINE uint64_t from_optional(int64_t number)
+{
+    return number == TL_NONE ? 0 : tl_zigzag((uint64_t)number) + 1;
+}
+
+TL_INLINE int64_t to_optional(uint64_t packed)
+{
+    return packed ? (int64_t)tl_unzigzag(packed - 1) : TL_NONE;
+}
+
+char *tl_flow_pack(char *out, const struct tl_flow *flow)
+{
+    const struct tl_message *message = &flow->message;
+    out = tl_pack4(out, (uint64_t[]){flow->from.track->id.index, flow->to.track->id.index,
+                                     number_of(flow->from.name), number_of(flow->to.name)});
+    out = tl_pack4(out, (uint64_t[]){(uint64_t)flow->from.ts,
+                                     tl_zigzag((uint64_t)(flow->to.ts - flow->from.ts)),
+                                     (uint64_t)flow->from.dur, (uint64_t)flow->to.dur});
+    out = tl_pack4(out, (uint64_t[]){number_of(flow->cat_json),
+                                     message->edge ? message->edge->id.index + 1 : 0,
+                                     from_optional(flow->step), from_optional(message->records)});
+    return tl_pack(tl_pack(out, from_optional(message->bytes)), from_optional(message->wait));
+}
+
+TL_INLINE void *entry_at(const struct tl_table *table, uint64_t number)
+{
+    return number ? table->all.at[number - 1] : NULL;
+}
+
+struct tl_flow tl_flow_unpack(const struct tl_catalog *catalog, const char *payload)
+{
+    uint64_t who[4], when[4], what[4];
+    payload = tl_unpack4(tl_unpack4(tl_unpack4(payload, who), when), what);
+    int64_t bytes = to_optional(tl_unpack(&payload)), wait = to_optional(tl_unpack(&payload));
+    return (struct tl_flow){
+        .from = {catalog->tracks.all.at[who[0]], entry_at(&catalog->names, who[2]),
+                 (int64_t)when[0], (int64_t)when[2]},
+        .to = {catalog->tracks.all.at[who[1]], entry_at(&catalog->names, who[3]),
+               (int64_t)(when[0] + tl_unzigzag(when[1])), (int64_t)when[3]},
+        .cat_json = entry_at(&catalog->names, what[0]),
+        .message = {entry_at(&catalog->edges, what[1]), to_optional(what[3]), bytes, wait},
+        .step = to_optional(what[2])};
+}
+
+static void make_label(struct tl_flows *flows, struct tl_flow_label *label, struct tl_str text,
+                       const struct tl_source *source)
+{
+    static const char *const keys[2][3] = {{"from_source", "from_track", "from_name"},
+                                           {"to_source", "to_track", "to_name"}};
+    struct tl_buf json = {0};
+    label->hash = tl_hash(0, text);
+    for (int side = 0; side < 2; side++, json.n = 0) {
+        if (source)
+            tl_put_text(&json, keys[side][0], source->id.text);
+        tl_put_text(&json, keys[side][source ? 1 : 2], text);
+        label->json[side] = tl_arena_copy(&flows->texts, tl_buf_text(&json));
+    }
+    tl_buf_free(&json);
+}
+
+TL_INLINE const struct tl_flow_label *track_label(struct tl_flows *flows,
+                                                  const struct tl_track *track)
+{
+    struct tl_flow_label *label = TL_SLOT(flows->tracks, track->id.index);
+    if (TL_UNLIKELY(!label->json[0].p))
+        make_label(flows, label, track->id.text, track->source);
+    return label;
+}
+
+TL_INLINE const struct tl_flow_label *name_label(struct tl_flows *flows, const struct tl_key *name)
+{
+    static const struct tl_flow_label nameless;
+    if (!name)
+        return &nameless;
+    struct tl_flow_label *label = TL_SLOT(flows->names, name->index);
+    if (TL_UNLIKELY(!label->json[0].p))
+        make_label(flows, label, name->text, NULL);
+    return label;
+}
+
+/* Orders flows by their content alone, however they arrived. */
+static uint64_t lot_of(struct tl_flows *flows, const struct tl_flow *flow)
+{
+    const struct tl_message *message = &flow->message;
+    uint64_t parts[] = {0,
+                        0,
+                        0,
+                        0,
+                        0,
+                        message->edge ? tl_hash(0, message->edge->id.text) : 0,
+                        (uint64_t)flow->from.ts,
+                        (uint64_t)flow->to.ts,
+                        (uint64_t)flow->from.dur,
+                        (uint64_t)flow->to.dur,
+                        (uint64_t)message->records,
+                        (uint64_t)message->bytes};
+    parts[0] = track_label(flows, flow->from.track)->hash;
+    parts[1] = track_label(flows, flow->to.track)->hash;
+    parts[2] = name_label(flows, flow->from.name)->hash;
+    parts[3] = name_label(flows, flow->to.name)->hash;
+    parts[4] = name_label(flows, flow->cat_json)->hash;
+    return tl_hash(0, (struct tl_str){(const char *)parts, sizeof parts});
+}
+
+static void put_in_order(struct tl_flows *flows, const struct tl_flow *flow, uint64_t lot)
+{
+    tl_sorter_add(&flows->in_order, (struct tl_sort_key){{tl_sort_word(flow->from.ts), lot >> 16}},
+                  tl_flow_pack(tl_sorter_room(&flows->in_order, TL_PACKED_FLOW), flow));
+}
+
+void tl_flows_keep(struct tl_flows *flows, const struct tl_flow *flow)
+{
+    if (flows->keeps_all) {
+        put_in_order(flows, flow, lot_of(flows, flow));
+        return;
+    }
+    /* Messages between sources come first, then arrows whose spans the timeline also keeps. */
+    bool crosses = flow->from.track->source != flow->to.track->source;
+    int64_t length = TL_MIN(flow->from.dur, flow->to.dur) + (crosses ? TL_LATEST : 0);
+    if (!tl_longest_may_keep(&flows->longest, length))
+        return;
+    void *kept = tl_longest_offer(
+        &flows->longest, (struct tl_standing){length, lot_of(flows, flow)}, 1, sizeof *flow);
+    if (kept)
+        memcpy(kept, flow, sizeof *flow);
+}
+
+static void write_flow(struct tl_flows *flows, struct tl_buf *out, const struct tl_flow *flow,
+                       int64_t correction)
+{
+    tl_record_open(out, "flow");
+    tl_buf_add(out, track_label(flows, flow->from.track)->json[0]);
+    tl_put_int(out, "from_ts", flow->from.ts);
+    tl_put_int(out, "from_dur", flow->from.dur);
+    tl_buf_add(out, name_label(flows, flow->from.name)->json[0]);
+    tl_buf_add(out, track_label(flows, flow->to.track)->json[1]);
+    tl_put_int(out, "to_ts", flow->to.ts);
+    tl_put_int(out, "to_dur", flow->to.dur);
+    tl_buf_add(out, name_label(flows, flow->to.name)->json[1]);
+    tl_put_json(out, "cat", flow->cat_json ? flow->cat_json->text : TL_NO_STR);
+    tl_put_int(out, "latency", tl_flow_raw_latency(flow) + correction);
+    tl_put_int(out, "step", flow->step);
+    if (flow->message.edge)
+        tl_put_text(out, "edge", flow->message.edge->id.text);
+    tl_put_int(out, "records", flow->message.records);
+    tl_put_int(out, "bytes", flow->message.bytes);
+    tl_put_int(out, "wait", flow->message.wait);
+    tl_record_close(out);
+}
+
+void tl_flows_write(struct tl_flows *flows, const struct tl_clocks *clocks, struct tl_buf *out,
+                    bool final)
+{
+    tl_longest_settle(&flows->longest);
+    TL_EACH (kept, flows->longest.kept)
+        put_in_order(flows, (const struct tl_flow *)(*kept)->bytes, (*kept)->standing.lot);
+    struct tl_merge *merge = tl_merge_new(&flows->in_order);
+    for (const struct tl_sorted *sorted; (sorted = tl_merge_next(merge));) {
+        struct tl_flow flow = tl_flow_unpack(flows->catalog, sorted->payload.p);
+        write_flow(flows, out, &flow,
+                   tl_clocks_correction(clocks, flow.from.track->source, flow.to.track->source));
+        if (flows->keeps_all && !final)
+            tl_flows_keep(flows, &flow);
+    }
+    tl_merge_free(merge);
+}
+
+void tl_flows_free(struct tl_flows *flows)
+{
+    tl_longest_free(&flows->longest);
+    tl_sorter_free(&flows->in_order);
+    free(flows->tracks.at);
+    free(flows->names.at);
+    tl_arena_free(&flows->texts);
+}

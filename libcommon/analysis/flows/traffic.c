@@ -1,0 +1,166 @@
+#include "analysis/flows/traffic.h"
+
+#include "base/json_write.h"
+
+/* An unpaired send has no `to`, and an unpaired receive no `from`. */
+struct route {
+    const struct tl_edge *edge;
+    const struct tl_key *name, *cat_json; /* unless there is an edge */
+    const struct tl_source *from, *to;
+};
+
+struct row {
+    struct tl_key key;
+    struct route route;
+    struct tl_distribution latency;
+    int64_t least, correction; /* the least latency before the correction that `latency` includes */
+    int64_t records, bytes, wait, lone, ambiguous;
+};
+
+static struct row *row_of(struct tl_traffic *traffic, struct route route)
+{
+    if (route.edge)
+        route.name = route.cat_json = NULL;
+    bool is_new;
+    struct row *row = tl_table_get(
+        &traffic->rows, (struct tl_str){(const char *)&route, sizeof route}, sizeof *row, &is_new);
+    if (is_new) {
+        row->route = route;
+        row->least = INT64_MAX;
+        row->records = row->bytes = row->wait = TL_NONE;
+    }
+    return row;
+}
+
+static void add_known(int64_t *sum, int64_t amount)
+{
+    if (amount != TL_NONE)
+        *sum = (*sum == TL_NONE ? 0 : *sum) + amount;
+}
+
+void tl_traffic_add(struct tl_traffic *traffic, const struct tl_flow *flow, int64_t correction)
+{
+    struct row *row =
+        row_of(traffic, (struct route){flow->message.edge, flow->from.name, flow->cat_json,
+                                       flow->from.track->source, flow->to.track->source});
+    int64_t raw = tl_flow_raw_latency(flow);
+    row->least = TL_MIN(row->least, raw);
+    row->correction = correction;
+    tl_distribution_add(&row->latency, TL_MAX(raw + correction, 0));
+    add_known(&row->records, flow->message.records);
+    add_known(&row->bytes, flow->message.bytes);
+    add_known(&row->wait, flow->message.wait);
+}
+
+void tl_traffic_unpaired(struct tl_traffic *traffic, const struct tl_end *end, int change)
+{
+    const struct tl_source *source = end->track->source;
+    struct row *row =
+        row_of(traffic, (struct route){tl_end_message(traffic->catalog, end).edge, end->name,
+                                       end->cat_json, end->role == TL_RECV ? NULL : source,
+                                       end->role == TL_RECV ? source : NULL});
+    *(end->ambiguous ? &row->ambiguous : &row->lone) += change;
+}
+
+void tl_traffic_merge(struct tl_traffic *traffic, struct tl_fields *result,
+                      struct tl_clocks *clocks)
+{
+    struct tl_catalog *catalog = traffic->catalog;
+    struct tl_str edge = tl_field_text(result, "edge"), name = tl_field_text(result, "name"),
+                  cat = tl_field_json(result, "cat");
+    struct row *row =
+        row_of(traffic, (struct route){edge.p ? tl_catalog_edge(catalog, edge) : NULL,
+                                       name.p ? tl_catalog_name(catalog, name) : NULL,
+                                       cat.p ? tl_catalog_name(catalog, cat) : NULL,
+                                       tl_field_source(catalog, result, "from_source"),
+                                       tl_field_source(catalog, result, "to_source")});
+    tl_distribution_read(&row->latency, result);
+    add_known(&row->records, tl_field_int(result, "records", TL_NONE));
+    add_known(&row->bytes, tl_field_int(result, "bytes", TL_NONE));
+    add_known(&row->wait, tl_field_int(result, "wait", TL_NONE));
+    row->lone += tl_field_int(result, "unpaired", 0) - tl_field_int(result, "ambiguous", 0);
+    row->ambiguous += tl_field_int(result, "ambiguous", 0);
+    int64_t least = tl_field_int(result, "raw_min", INT64_MAX);
+    if (least != INT64_MAX && row->route.from && row->route.to &&
+        row->route.from != row->route.to) {
+        row->least = TL_MIN(row->least, least);
+        row->correction = tl_field_int(result, "correction", 0);
+        tl_clocks_bound(clocks, row->route.from, row->route.to, least);
+    }
+}
+
+void tl_traffic_correct(struct tl_traffic *traffic, const struct tl_clocks *clocks)
+{
+    TL_EACH (entry, traffic->rows.all) {
+        struct row *row = *entry;
+        if (!row->route.from || !row->route.to)
+            continue;
+        int64_t correction = tl_clocks_correction(clocks, row->route.from, row->route.to);
+        tl_distribution_shift(&row->latency, correction - row->correction);
+        row->correction = correction;
+    }
+}
+
+static int compare_keys(const void *a, const void *b)
+{
+    const struct tl_key *x = a, *y = b;
+    return x && y ? tl_str_compare(x->text, y->text) : TL_ORDER(x != NULL, y != NULL);
+}
+
+static int by_route(const void *a, const void *b)
+{
+    const struct route *x = &(*(struct row *const *)a)->route,
+                       *y = &(*(struct row *const *)b)->route;
+    const void *const pairs[][2] = {{x->edge, y->edge},
+                                    {x->name, y->name},
+                                    {x->cat_json, y->cat_json},
+                                    {x->from, y->from},
+                                    {x->to, y->to}};
+    for (size_t i = 0; i < TL_COUNT(pairs); i++)
+        if (pairs[i][0] != pairs[i][1])
+            return compare_keys(pairs[i][0], pairs[i][1]);
+    return 0;
+}
+
+static void write_row(struct tl_buf *out, struct row *row)
+{
+    const struct route *route = &row->route;
+    int64_t ambiguous = TL_MAX(row->ambiguous, 0), unpaired = TL_MAX(row->lone, 0) + ambiguous;
+    if (!row->latency.count && !unpaired)
+        return;
+    tl_record_open(out, "flow_stat");
+    tl_put_text(out, "edge", route->edge ? route->edge->id.text : TL_NO_STR);
+    tl_put_text(out, "name", route->name ? route->name->text : TL_NO_STR);
+    tl_put_json(out, "cat", route->cat_json ? route->cat_json->text : TL_NO_STR);
+    tl_put_text(out, "from_source", route->from ? route->from->id.text : TL_NO_STR);
+    tl_put_text(out, "to_source", route->to ? route->to->id.text : TL_NO_STR);
+    tl_put_int(out, "records", row->records);
+    tl_put_int(out, "bytes", row->bytes);
+    tl_put_int(out, "wait", row->wait);
+    tl_put_int(out, "unpaired", unpaired ? unpaired : TL_NONE);
+    tl_put_int(out, "ambiguous", ambiguous ? ambiguous : TL_NONE);
+    if (route->from != route->to && row->least != INT64_MAX) {
+        tl_put_exact(out, "raw_min", row->least);
+        tl_put_exact(out, "correction", row->correction);
+    }
+    tl_distribution_put(out, &row->latency);
+    tl_record_close(out);
+}
+
+void tl_traffic_write(struct tl_traffic *traffic, struct tl_buf *out)
+{
+    TL_VEC(struct row *) rows = {0};
+    TL_EACH (row, traffic->rows.all)
+        *TL_APPEND(rows) = *row;
+    TL_SORT(rows, by_route);
+    TL_EACH (row, rows)
+        write_row(out, *row);
+    free(rows.at);
+}
+
+void tl_traffic_free(struct tl_traffic *traffic)
+{
+    TL_EACH (row, traffic->rows.all)
+        tl_distribution_free(&((struct row *)*row)->latency);
+    tl_table_free(&traffic->rows);
+}

@@ -1,0 +1,23 @@
+/* `flow_stat`: the flows of each edge or name between two sources, and the ends left unpaired. */
+#pragma once
+
+#include "analysis/flows/flow.h"
+#include "base/distribution.h"
+
+/* Zero but for the catalog is empty. */
+struct tl_traffic {
+    struct tl_catalog *catalog;
+    struct tl_table rows;
+};
+
+/* `correction` is the clocks' for this flow's sources. */
+void tl_traffic_add(struct tl_traffic *traffic, const struct tl_flow *flow, int64_t correction);
+/* Counts an unpaired end; with `change` -1, takes back an earlier count of it. */
+void tl_traffic_unpaired(struct tl_traffic *traffic, const struct tl_end *end, int change);
+/* Merges an earlier `flow_stat`, which also bounds the clocks. */
+void tl_traffic_merge(struct tl_traffic *traffic, struct tl_fields *result,
+                      struct tl_clocks *clocks);
+/* Brings the latencies added so far in line with newly solved clocks. */
+void tl_traffic_correct(struct tl_traffic *traffic, const struct tl_clocks *clocks);
+void tl_traffic_write(struct tl_traffic *traffic, struct tl_buf *out);
+void tl_traffic_free(struct tl_traffic *traffic);

@@ -1,0 +1,7 @@
+#include "analysis/stages.h"
+
+int main(int argc, char **argv)
+{
+    return tl_stage_main(argc, argv, "Pair the two ends of each message and flow.",
+                         tl_flowpair_new);
+}
