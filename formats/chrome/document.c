@@ -9,7 +9,8 @@ void chrome_document_open(struct chrome_document *document, struct tl_recorder *
     *document = (struct chrome_document){.translator = {.parser.feed = tl_recorder_feed(recorder),
                                                         .recorder = recorder,
                                                         .in_turn = true},
-                                         .line = 1};
+                                         .line = 1,
+                                         .ftrace.batch.feed = tl_recorder_feed(recorder)};
 }
 
 /* Finding the line takes time, so it is done only for the first problem of each kind. */
@@ -171,6 +172,11 @@ static const char *read_member(struct chrome_document *document, const char *p, 
         document->had_events = true;
         return value + 1;
     }
+    if (tl_str_is(key, "systemTraceEvents") && *value == '"') {
+        document->state = CHROME_IN_FTRACE;
+        document->had_events = true;
+        return value + 1;
+    }
     document->value.key.n = document->value.text.n = 0;
     tl_buf_add(&document->value.key, key);
     document->value.wanted = chrome_wants_property(key);
@@ -224,11 +230,30 @@ static const char *read_value(struct chrome_document *document, const char *star
     return p;
 }
 
+static const char *read_ftrace(struct chrome_document *document, const char *start, const char *end)
+{
+    const char *p = start;
+    while ((p = tl_json_plain_run(p, end)) < end && *p != '"' && (*p != '\\' || p + 1 < end))
+        p += *p == '\\' ? 2 : 1;
+    p = TL_MIN(p, end);
+    struct tl_str before = tl_str_between(document->text, start);
+    struct tl_place place = {.line = document->line + tl_count_byte(before, '\n'),
+                             .offset = document->offset + before.n};
+    ftrace_text_push_quoted(&document->ftrace, tl_str_between(start, p), place);
+    if (p == end || *p != '"')
+        return p > start ? p : NULL;
+    ftrace_text_push_quoted(&document->ftrace, TL_NO_STR, place);
+    document->state = CHROME_AT_MEMBER;
+    return p + 1;
+}
+
 static const char *read_step(struct chrome_document *document, const char *p, const char *end,
                              bool final)
 {
     if (document->state == CHROME_IN_VALUE)
         return read_value(document, p, end);
+    if (document->state == CHROME_IN_FTRACE)
+        return read_ftrace(document, p, end);
     if (document->state == CHROME_LOST)
         return read_while_lost(document, p, end, final);
     const char *next = chrome_skip_separators(p, end);
@@ -297,6 +322,7 @@ void chrome_document_close(struct chrome_document *document, const char *failure
         report(document, end, true, "no_events", "%s",
                "expected \"traceEvents\" or an array of events");
 
+    ftrace_text_finish(&document->ftrace, document->translator.recorder);
     chrome_apply_properties(document->translator.recorder, document->properties.at,
                             document->properties.n);
     chrome_translator_free(&document->translator);

@@ -3,13 +3,15 @@
 
 #include "base/json_scan.h"
 #include "chrome/producers.h"
+#include "ftrace/text.h"
 
 #define CHROME_LARGEST_EVENT (64U << 20)
 
 enum chrome_state {
     CHROME_OUTSIDE,
     CHROME_AT_MEMBER,
-    CHROME_IN_VALUE, /* of a member other than traceEvents */
+    CHROME_IN_VALUE,  /* of a member other than traceEvents */
+    CHROME_IN_FTRACE, /* the string that is systemTraceEvents */
     CHROME_AT_EVENT,
     CHROME_LOST, /* after damage, until the next event */
 };
@@ -33,6 +35,7 @@ struct chrome_document {
         uint64_t depth;
     } value;
     TL_VEC(struct chrome_property) properties;
+    struct ftrace_text ftrace;
     struct tl_arena arena;
     struct tl_buf repaired;
 };

@@ -105,6 +105,11 @@ struct tl_track_spec *tl_recorder_track(struct tl_recorder *recorder, uint32_t t
     return spec;
 }
 
+void tl_recorder_declare(struct tl_recorder *recorder, uint32_t track)
+{
+    *TL_APPEND(recorder->to_declare) = track;
+}
+
 uint32_t tl_recorder_track_count(const struct tl_recorder *recorder)
 {
     return (uint32_t)recorder->tracks.all.n;
@@ -258,6 +263,7 @@ void tl_recorder_close(struct tl_recorder *recorder)
     tl_arena_free(&recorder->texts);
     tl_buf_free(&recorder->records);
     pthread_mutex_destroy(&recorder->lock);
+    free(recorder->to_declare.at);
     free(recorder->marks.at);
     free(recorder->steps.at);
     free(recorder->file);

@@ -38,6 +38,8 @@ const struct tl_label *tl_recorder_node(struct tl_recorder *recorder, uint64_t i
 
 /* For what is learnt late: a track's fields can be changed until its first event is written. */
 struct tl_track_spec *tl_recorder_track(struct tl_recorder *recorder, uint32_t track);
+/* Has the track declared before the next events are written, even if it gets none. */
+void tl_recorder_declare(struct tl_recorder *recorder, uint32_t track);
 /* Tracks are numbered from 1 to this. */
 uint32_t tl_recorder_track_count(const struct tl_recorder *recorder);
 

@@ -308,11 +308,22 @@ static void write_marks(struct tl_writer *writer)
     recorder->marks.n = 0;
 }
 
+static void declare_listed_tracks(struct tl_writer *writer)
+{
+    TL_EACH (track, writer->recorder->to_declare) {
+        struct tl_lane *lane = tl_nesting_main_lane(&writer->nesting, *track);
+        if (!*lane->id)
+            tl_declare_lane(writer->recorder, lane, writer->out);
+    }
+    writer->recorder->to_declare.n = 0;
+}
+
 void tl_writer_drain(struct tl_writer *writer, int64_t limit)
 {
     struct tl_timed *timed = &writer->recorder->feed->intake.timed;
     struct tl_self_times self_times;
     int64_t cut = tl_self_times_compute(&self_times, &timed->outline, limit);
+    declare_listed_tracks(writer);
     write_marks(writer);
     struct tl_merge *merge = tl_merge_new(&timed->items);
     for (const struct tl_sorted *sorted; (sorted = tl_merge_next(merge));) {

@@ -1,0 +1,208 @@
+/* The Linux kernel's text trace, as tracefs, atrace, systrace and trace-cmd report write it.
+ *
+ * kernel/ turns the events into spans and counters. Events that it has no use for are counted by
+ * name in a problem. Plain text is cut into blocks of whole lines, which threads read side by side.
+ */
+#include "format.h"
+#include "ftrace/html.h"
+#include "kernel/unread.h"
+
+enum { BLOCK_BYTES = 1 << 20, SNIFFED_LINES = 64, LONGEST_PROGRESS_TEXT = 4096 };
+
+struct shared {
+    struct tl_input *input;
+    struct tl_recorder *recorder;
+    pthread_mutex_t lock; /* guards `input`, `blocks_read` and `all` */
+    size_t blocks_read;
+    struct tl_turnstile turns;
+    uint64_t lines;
+    struct ftrace_text all;
+};
+
+struct block {
+    struct tl_buf text;
+    uint64_t offset;
+    size_t ticket;
+};
+
+static bool read_block(struct shared *shared, struct block *block)
+{
+    struct tl_input *input = shared->input;
+    struct tl_buf *text = &block->text;
+    pthread_mutex_lock(&shared->lock);
+    block->offset = input->offset;
+    text->n = 0;
+    text->n = tl_input_read(input, tl_buf_room(text, BLOCK_BYTES), BLOCK_BYTES);
+    for (char byte; text->n && text->p[text->n - 1] != '\n' && tl_input_peek(input, 1).n &&
+                    text->n < FTRACE_LONGEST_LINE && tl_input_read(input, &byte, 1);)
+        tl_buf_putc(text, byte);
+    block->ticket = shared->blocks_read;
+    shared->blocks_read += text->n > 0;
+    pthread_mutex_unlock(&shared->lock);
+    return text->n > 0;
+}
+
+static void decode_block(struct shared *shared, struct ftrace_text *text, struct block *block)
+{
+    const char *start = tl_buf_text(&block->text).p, *end = start + block->text.n;
+    struct tl_place place = {0};
+    bool is_cut = false;
+    text->batch.order = block->offset * 8; /* more than the events that its bytes could make */
+    for (const char *p = start, *stop; p < end; p = stop + 1) {
+        stop = memchr(p, '\n', (size_t)(end - p));
+        stop = stop ? stop : end;
+        place = (struct tl_place){NULL, place.line + 1, block->offset + (size_t)(p - start)};
+        enum ftrace_verdict verdict = ftrace_text_line(text, tl_str_between(p, stop), place);
+        is_cut = stop == end && (verdict == FTRACE_NO_EVENT || verdict == FTRACE_BAD_BODY);
+    }
+    kernel_batch_seal(&text->batch);
+    tl_turn_wait(&shared->turns, block->ticket);
+    ftrace_text_report(text, shared->recorder, shared->lines);
+    place.line = shared->lines += place.line;
+    if (is_cut)
+        tl_recorder_damage(shared->recorder, "cut_short", &place, "expected a whole line");
+    tl_turn_pass(&shared->turns);
+}
+
+static void decode_blocks(void *context)
+{
+    struct shared *shared = context;
+    struct tl_feed *feed = tl_feed_new(shared->recorder);
+    struct ftrace_text text = {.batch.feed = feed};
+    struct block block = {0};
+    while (read_block(shared, &block))
+        decode_block(shared, &text, &block);
+    pthread_mutex_lock(&shared->lock);
+    kernel_batch_adopt(&shared->all.batch, &text.batch);
+    kernel_unread_adopt(&shared->all.unread, &text.unread);
+    shared->all.events += text.events;
+    pthread_mutex_unlock(&shared->lock);
+    tl_buf_free(&block.text);
+    tl_feed_free(feed);
+}
+
+/* The length of atrace's progress text and its "TRACE:" line, or 0. */
+static size_t atrace_header(struct tl_str head)
+{
+    const char *end = head.p + head.n;
+    const char *p =
+        tl_str_find((struct tl_str){head.p, TL_MIN(head.n, LONGEST_PROGRESS_TEXT)}, "TRACE:");
+    if (!p || (p > head.p && p[-1] != '\n' && !tl_str_starts(head, "capturing trace")))
+        return 0;
+    for (p += strlen("TRACE:"); p < end && *p == '\r';)
+        p++;
+    return p < end && *p == '\n' ? (size_t)(p + 1 - head.p) : 0;
+}
+
+/* Old adb shells put one or two CRs before every LF, compressed data included. */
+struct terminal {
+    struct tl_input *inner;
+    size_t returns;
+};
+
+static ptrdiff_t produce_untranslated(struct tl_input *input, char *out, size_t room)
+{
+    struct terminal *terminal = input->state;
+    struct tl_str held = tl_input_peek(terminal->inner, room + terminal->returns);
+    size_t from = 0, to = 0;
+    for (; from < held.n && from < room; from++) {
+        if (strspn(held.p + from, "\r") == terminal->returns &&
+            held.p[from + terminal->returns] == '\n')
+            from += terminal->returns;
+        out[to++] = held.p[from];
+    }
+    tl_input_skip(terminal->inner, from);
+    return to || !terminal->inner->failed
+               ? (ptrdiff_t)to
+               : tl_fail(&input->error, "%s", terminal->inner->error.text);
+}
+
+static void release_terminal(struct tl_input *input)
+{
+    tl_input_close(((struct terminal *)input->state)->inner);
+    free(input->state);
+}
+
+static struct tl_input *undo_terminal(struct tl_input *inner, size_t returns)
+{
+    struct terminal *terminal = tl_alloc(sizeof *terminal);
+    *terminal = (struct terminal){inner, returns};
+    struct tl_input *input = tl_input_from_memory(inner->name, TL_NO_STR);
+    input->ended = false;
+    input->produce = produce_untranslated;
+    input->release = release_terminal;
+    input->state = terminal;
+    return input;
+}
+
+static void unwrap_atrace(struct shared *shared)
+{
+    enum { ZLIB_METHOD = 0x78, ZLIB_CHECK = 31 };
+    struct tl_str head = tl_input_peek(shared->input, TL_SNIFF_BYTES);
+    size_t length = atrace_header(head), returns = 0;
+    if (!length)
+        return;
+    while (head.p[length - 2 - returns] == '\r')
+        returns++;
+    shared->lines = tl_count_byte((struct tl_str){head.p, length}, '\n');
+    tl_input_skip(shared->input, length);
+    if (head.p[length] != ZLIB_METHOD ||
+        (ZLIB_METHOD << 8 | (unsigned char)head.p[length + 1]) % ZLIB_CHECK)
+        return;
+    shared->input = tl_input_decompress(
+        returns ? undo_terminal(shared->input, returns) : shared->input, TL_ZLIB);
+}
+
+static void read_plain(struct shared *shared, int threads)
+{
+    unwrap_atrace(shared);
+    bool is_small = tl_input_peek(shared->input, BLOCK_BYTES).n < BLOCK_BYTES;
+    tl_run_threads(is_small ? 1 : threads, decode_blocks, shared);
+    if (!shared->all.events && tl_recorder_repeat(shared->recorder, "unparsed_line", 0))
+        tl_recorder_damage(shared->recorder, "no_events", NULL,
+                           "expected lines such as \"TASK-TID [CPU] SECONDS: EVENT: ...\"");
+}
+
+static void decode(struct tl_decoding *decoding)
+{
+    struct tl_input *input = tl_file_open(decoding, decoding->files.at);
+    if (!input)
+        return;
+    struct tl_recorder *recorder = tl_recorder_new(&decoding->job, "ftrace", input->name);
+    struct shared shared = {input, recorder, PTHREAD_MUTEX_INITIALIZER, .turns = TL_TURNSTILE,
+                            .all.batch.feed = tl_recorder_feed(recorder)};
+    if (ftrace_is_html(tl_input_peek(input, TL_SNIFF_BYTES)))
+        ftrace_read_html(&shared.all, input, recorder);
+    else
+        read_plain(&shared, decoding->job.threads);
+    if (shared.input->failed)
+        tl_recorder_damage(recorder, "unreadable",
+                           &(struct tl_place){.offset = shared.input->offset}, "%s",
+                           shared.input->error.text);
+    tl_input_close(shared.input);
+    ftrace_text_finish(&shared.all, recorder);
+    tl_recorder_close(recorder);
+}
+
+static bool sniff(struct tl_str head, const char *path)
+{
+    (void)path;
+    /* The trace comes after megabytes of viewer, so a page is mostly known by its title. */
+    if (ftrace_is_html(head))
+        return tl_str_find(head, "class=\"trace-data\"") || tl_str_find(head, "linuxPerfData") ||
+               tl_str_find(head, "<title>Android System Trace");
+    if (atrace_header(head))
+        return true;
+    const char *p = head.p, *end = p + head.n;
+    for (int i = 0; i < SNIFFED_LINES && p < end && *p != '{'; i++) {
+        struct tl_str line = tl_str_between(p, ftrace_find(p, end, '\n'));
+        struct ftrace_line parts;
+        if (tl_str_starts(line, "# tracer:") || ftrace_split_line(line, &parts))
+            return true;
+        i -= tl_str_starts(line, "CPU "); /* trace-cmd names every empty CPU first */
+        p += line.n + 1;
+    }
+    return false;
+}
+
+const struct tl_format tl_format_ftrace = {.name = "ftrace", .sniff = sniff, .decode = decode};

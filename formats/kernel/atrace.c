@@ -1,0 +1,116 @@
+/* Android's markers: a letter, the process id and more, parted by bars. */
+#include <math.h>
+
+#include "base/json_scan.h"
+#include "kernel/kernel.h"
+
+/* Takes the text up to the next bar, and the bar, off `rest`. */
+static struct tl_str first_part(struct tl_str *rest)
+{
+    const char *bar = memchr(rest->p, '|', rest->n);
+    struct tl_str part = bar ? tl_str_between(rest->p, bar) : *rest;
+    *rest = tl_str_after(*rest, part.n + (bar != NULL));
+    return part;
+}
+
+/* Absent if there is no bar. */
+static struct tl_str last_part(struct tl_str *rest)
+{
+    const char *bar = memrchr(rest->p, '|', rest->n), *end = rest->p + rest->n;
+    if (!bar)
+        return TL_NO_STR;
+    *rest = tl_str_between(rest->p, bar);
+    return tl_str_between(bar + 1, end);
+}
+
+static uint32_t read_pid(struct tl_str text)
+{
+    uint64_t pid = 0;
+    for (size_t i = 0; i < text.n; i++)
+        if (!tl_is_digit(text.p[i]) ||
+            (pid = pid * 10 + (uint64_t)(text.p[i] - '0')) >= KERNEL_NO_ID)
+            return KERNEL_NO_ID;
+    return text.n ? (uint32_t)pid : KERNEL_NO_ID;
+}
+
+static uint32_t process_track(struct kernel_batch *batch, enum tl_track_kind kind, uint32_t pid,
+                              const struct tl_label *name)
+{
+    return tl_feed_track(
+        batch->feed, &(struct tl_track_spec){.kind = kind, .pid = TL_NUMBER(pid), .name = name});
+}
+
+/* The value is the first part after the name that is a number, so a name may hold bars. */
+static bool on_counter(struct kernel_batch *batch, const struct kernel_event *at, uint32_t pid,
+                       struct tl_str rest)
+{
+    struct tl_str name = first_part(&rest);
+    while (rest.n) {
+        struct tl_str part = first_part(&rest);
+        batch->text.n = 0;
+        tl_buf_add(&batch->text, part);
+        char *end;
+        double value = strtod(tl_buf_text(&batch->text).p, &end);
+        if (end > batch->text.p && end[strspn(end, " ")] == '\0' && isfinite(value)) {
+            const struct tl_label *label = tl_feed_label(batch->feed, name);
+            kernel_counter(batch, at, process_track(batch, TL_TRACK_COUNTER, pid, label), value);
+            return true;
+        }
+        name = tl_str_between(name.p, part.p + part.n);
+    }
+    return false;
+}
+
+static bool on_async(struct kernel_batch *batch, const struct kernel_event *at, char phase,
+                     uint32_t pid, struct tl_str rest)
+{
+    struct tl_str cookie = phase == 'N' ? TL_STR("|") : last_part(&rest);
+    if (!cookie.n)
+        return false;
+    bool is_named_track = phase != 'S' && phase != 'F';
+    const struct tl_label *lane =
+        tl_feed_label(batch->feed, is_named_track ? first_part(&rest) : rest);
+    uint64_t scope = tl_hash(tl_hash_number(lane->hash + is_named_track, pid), cookie) | 1;
+    enum kernel_kind kind = phase == 'S'   ? KERNEL_ASYNC_START
+                            : phase == 'G' ? KERNEL_ASYNC_BEGIN
+                            : phase == 'N' ? KERNEL_ASYNC_INSTANT
+                                           : KERNEL_ASYNC_END;
+    kernel_add_at(batch, at, kind, process_track(batch, TL_TRACK_ASYNC, pid, lane), scope,
+                  kind == KERNEL_ASYNC_END ? TL_NO_STR : rest);
+    return true;
+}
+
+bool kernel_marker(struct kernel_batch *batch, const struct kernel_event *at, struct tl_str text)
+{
+    while (text.n && (text.p[text.n - 1] == '\n' || !text.p[text.n - 1]))
+        text.n--;
+    if (!text.n || (text.n > 1 && text.p[1] != '|'))
+        return tl_str_starts(text, "trace_event_clock_sync:");
+    char phase = *text.p;
+    struct tl_str rest = tl_str_after(text, TL_MIN(text.n, 2));
+    uint32_t pid = read_pid(first_part(&rest));
+    if (pid == KERNEL_NO_ID && phase != 'E')
+        return false;
+    switch (phase) {
+    case 'B':
+    case 'I':
+        kernel_claimed(batch, at->ts, at->tid, pid, KERNEL_MARKER);
+        kernel_add_at(batch, at, phase == 'B' ? KERNEL_BEGIN : KERNEL_INSTANT, 0, 0, rest);
+        return true;
+    case 'E':
+        if (pid != KERNEL_NO_ID)
+            kernel_claimed(batch, at->ts, at->tid, pid, KERNEL_HINT);
+        kernel_add_at(batch, at, KERNEL_END, 0, 0, TL_NO_STR);
+        return true;
+    case 'C':
+        return on_counter(batch, at, pid, rest);
+    case 'S':
+    case 'F':
+    case 'G':
+    case 'H':
+    case 'N':
+        return on_async(batch, at, phase, pid, rest);
+    default:
+        return false;
+    }
+}
