@@ -11,8 +11,10 @@
     X(track)                                                                                       \
     X(ts)                                                                                          \
     X(dur)                                                                                         \
-    X(self) X(depth) X(name) X(node) X(frame) X(cat) X(step) X(cpu_dur) X(activity) X(class)       \
-        X(launched) X(launch_dur) X(open) X(id) X(pid) X(tid) X(args) X(value) X(role) X(key)
+    X(self)                                                                                        \
+    X(depth) X(name) X(node) X(frame) X(cat) X(step) X(cpu_dur) X(activity) X(class) X(launched)   \
+        X(launch_dur) X(open) X(id) X(pid) X(tid) X(sleeping) X(blocked) X(preempted) X(wakeup)    \
+            X(args) X(value) X(role) X(key)
 
 enum member {
 #define X(key) MEMBER_##key,
@@ -66,6 +68,14 @@ TL_INLINE const char *read_member(struct parse *parse, enum member member, const
         return tl_json_int(p, end, &event->launched);
     case MEMBER_launch_dur:
         return tl_json_int(p, end, &event->launch_dur);
+    case MEMBER_sleeping:
+        return tl_json_int(p, end, &event->sleeping);
+    case MEMBER_blocked:
+        return tl_json_int(p, end, &event->blocked);
+    case MEMBER_preempted:
+        return tl_json_int(p, end, &event->preempted);
+    case MEMBER_wakeup:
+        return tl_json_int(p, end, &event->wakeup);
     case MEMBER_value:
         return tl_json_real(p, end, &event->value);
     case MEMBER_cat:
@@ -162,10 +172,13 @@ TL_INLINE const char *read_span_in_order(struct parse *parse, const char *p)
     TRY(dur)
     TRY(self)
     TRY(depth)
-    TRY(name) else TRY(node) TRY(frame) TRY(cat) TRY(step)
+    TRY(name)
+    else TRY(node) TRY(frame) TRY(cat) TRY(step)
         TRY(cpu_dur) if (*p == ',' && memcmp(p, ",\"args\":", 8) != 0)
     {
-        TRY(activity) TRY(class) TRY(launched) TRY(launch_dur) TRY(open) TRY(id) TRY(pid) TRY(tid)
+        TRY(activity)
+        TRY(class) TRY(launched) TRY(launch_dur) TRY(open) TRY(id) TRY(pid) TRY(tid) TRY(sleeping)
+            TRY(blocked) TRY(preempted) TRY(wakeup)
     }
     /* Arguments are most of the bytes and come last, so they are not walked. */
     if (memcmp(p, ",\"args\":{", 9) == 0 && parse->end[-2] == '}' && parse->event->frame) {
@@ -183,7 +196,8 @@ TL_INLINE const char *read_in_order(struct parse *parse, enum tl_record_kind kin
     if (kind == TL_SPAN)
         return read_span_in_order(parse, p);
     TRY(value)
-    TRY(dur) TRY(name) TRY(node) TRY(role) TRY(key) TRY(cat)
+    TRY(dur)
+    TRY(name) TRY(node) TRY(role) TRY(key) TRY(cat)
         TRY(step) if (kind == TL_ENDPOINT && parse->event->key_json.p && parse->has_role &&
                       (*p == ',' || p == parse->end - 1))
     {
@@ -218,6 +232,10 @@ bool tl_read_event(struct tl_reader *reader, struct tl_event *event)
                                           .cpu_dur = TL_NONE,
                                           .launched = TL_NONE,
                                           .launch_dur = TL_NONE,
+                                          .sleeping = TL_NONE,
+                                          .blocked = TL_NONE,
+                                          .preempted = TL_NONE,
+                                          .wakeup = TL_NONE,
                                           .value = NAN};
     const struct tl_record *record = &reader->record;
     struct parse parse = {reader, event, record->line.p + record->line.n, TL_NO_STR, false};

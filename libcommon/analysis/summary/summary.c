@@ -2,7 +2,7 @@
 #include "analysis/summary/fold.h"
 
 /* Results are written in this order. */
-#define FOLDS(X) X(stats) X(stacks) X(counters) X(timeline) X(overview) X(hotspots)
+#define FOLDS(X) X(stats) X(stacks) X(counters) X(timeline) X(overview) X(threads) X(hotspots)
 
 #define X(name) extern const struct tl_fold tl_fold_##name;
 FOLDS(X)
