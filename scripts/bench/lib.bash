@@ -1,0 +1,77 @@
+# Sourced by each suite-* script. Recorded inputs and peers live in BENCH_DIR, outside the repository.
+set -euo pipefail
+
+BENCH=$(cd "${BASH_SOURCE[0]%/*}" && pwd)
+BENCH_DIR=${BENCH_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/tracelines-bench}
+PATH=${TL_BIN:-$BENCH/../../build/bin}:$PATH
+RUNS=${RUNS:-5}
+mkdir -p "$BENCH_DIR"
+cd "$BENCH_DIR"
+
+# input FILE COMMAND...: makes FILE once. The command writes the file named by $partial.
+input() {
+    local file=$1
+    [ ! -e "$file" ] || return 0
+    echo "recording $file" >&2
+    partial=partial-$file
+    rm -rf "$partial"
+    "${@:2}"
+    mv "$partial" "$file"
+}
+
+# python_with PACKAGE...: prints a Python that has these PyPI packages.
+python_with() {
+    [ -x venv/bin/python ] || python3 -m venv venv >&2
+    venv/bin/pip install --quiet "$@" >&2
+    echo "$PWD/venv/bin/python"
+}
+
+# heading TITLE [FILE]: starts a table, and forgets the peer.
+heading() {
+    peer_seconds='' peer_megabytes=''
+    printf '\n%s%s\n' "$1" "${2:+ ($(du -sbL "$2" | awk '{ printf "%.1f MB", $1 / 1e6 }'))}"
+}
+
+# measure COMMAND: after one run to warm the cache, the median wall time of RUNS runs and the peak
+# memory of the largest process, beside the peer's. Sets $seconds and $megabytes.
+measure() {
+    local run start times=() peak=0 kilobytes
+    for ((run = 0; run <= RUNS; run++)); do
+        start=${EPOCHREALTIME/[.,]/}
+        /usr/bin/time -o peak.txt -f %M bash -o pipefail -c "$1" >/dev/null 2>errors.txt ||
+            { echo "failed: $1" >&2; cat errors.txt >&2; return 1; }
+        ((run == 0)) || times+=($((${EPOCHREALTIME/[.,]/} - start)))
+        kilobytes=$(<peak.txt)
+        peak=$((kilobytes > peak ? kilobytes : peak))
+    done
+    seconds=$(printf '%s\n' "${times[@]}" | sort -n | awk '{ t[NR] = $1 } END { print t[int((NR + 1) / 2)] / 1e6 }')
+    megabytes=$((peak * 1024 / 1000000))
+    LABEL=${2:-$1} awk -v s="$seconds" -v m="$megabytes" -v ps="$peer_seconds" -v pm="$peer_megabytes" 'BEGIN {
+        against = ps ? sprintf("%5.1fx %4.0f%%", ps / s, pm ? 100 * m / pm : 0) : ""
+        printf "  %8.3f s %6d MB  %-12s  %s\n", s, m, against, ENVIRON["LABEL"] }'
+}
+
+# peer COMMAND [LABEL]: measures what the following rows are compared with: speed-up, share of memory.
+peer() {
+    peer_seconds='' peer_megabytes=''
+    measure "$@"
+    peer_seconds=$seconds peer_megabytes=$megabytes
+}
+
+# perfetto FILE [QUERY]: Perfetto as the peer, if TRACE_PROCESSOR names its trace_processor_shell.
+perfetto() {
+    if [ -z "${TRACE_PROCESSOR:-}" ]; then
+        echo "  (set TRACE_PROCESSOR to compare with Perfetto)"
+        return
+    fi
+    echo "${2:-select name, count(*), sum(dur), min(dur), max(dur) from slice group by name}" >query.sql
+    peer "${TRACE_PROCESSOR@Q} -q query.sql $1" "Perfetto: load and query"
+}
+
+record_pytorch() {
+    "$(python_with torch numpy)" "$BENCH/record_pytorch.py" "$partial" "$1"
+}
+
+record_chromium() {
+    "$BENCH/record-chromium" "$1" "$partial" "$2"
+}
