@@ -12,7 +12,8 @@
     X(ts)                                                                                          \
     X(dur)                                                                                         \
     X(self)                                                                                        \
-    X(depth) X(name) X(node) X(frame) X(cat) X(step) X(cpu_dur) X(activity) X(class) X(launched)   \
+    X(depth)                                                                                       \
+    X(name) X(node) X(frame) X(cat) X(step) X(cpu_dur) X(activity) X(class) X(launched)            \
         X(launch_dur) X(open) X(id) X(pid) X(tid) X(sleeping) X(blocked) X(preempted) X(wakeup)    \
             X(args) X(value) X(role) X(key)
 
@@ -151,11 +152,15 @@ static const char *read_remaining(struct parse *parse, const char *p)
 }
 
 /* Reads a member if it comes next exactly as we write it. Anything else is for read_remaining. */
-#define TRY(key)                                                                                   \
-    if (memcmp(p, ",\"" #key "\":", sizeof #key + 3) == 0) {                                       \
-        const char *after = read_member(parse, MEMBER_##key, p + sizeof #key + 3);                 \
-        p = TL_LIKELY(after) ? after : p;                                                          \
-    }
+TL_INLINE const char *try_member(struct parse *parse, enum member member, struct tl_str lead,
+                                 const char *p)
+{
+    const char *after =
+        memcmp(p, lead.p, lead.n) == 0 ? read_member(parse, member, p + lead.n) : NULL;
+    return after ? after : p;
+}
+
+#define TRY(key) (p = try_member(parse, MEMBER_##key, TL_STR(",\"" #key "\":"), p))
 
 TL_INLINE const char *skip_joined(struct parse *parse, const char *p)
 {
@@ -169,16 +174,28 @@ TL_INLINE const char *skip_joined(struct parse *parse, const char *p)
 
 TL_INLINE const char *read_span_in_order(struct parse *parse, const char *p)
 {
-    TRY(dur)
-    TRY(self)
-    TRY(depth)
-    TRY(name)
-    else TRY(node) TRY(frame) TRY(cat) TRY(step)
-        TRY(cpu_dur) if (*p == ',' && memcmp(p, ",\"args\":", 8) != 0)
-    {
-        TRY(activity)
-        TRY(class) TRY(launched) TRY(launch_dur) TRY(open) TRY(id) TRY(pid) TRY(tid) TRY(sleeping)
-            TRY(blocked) TRY(preempted) TRY(wakeup)
+    TRY(dur);
+    TRY(self);
+    TRY(depth);
+    TRY(name);
+    TRY(node);
+    TRY(frame);
+    TRY(cat);
+    TRY(step);
+    TRY(cpu_dur);
+    if (*p == ',' && memcmp(p, ",\"args\":", 8) != 0) {
+        TRY(activity);
+        TRY(class);
+        TRY(launched);
+        TRY(launch_dur);
+        TRY(open);
+        TRY(id);
+        TRY(pid);
+        TRY(tid);
+        TRY(sleeping);
+        TRY(blocked);
+        TRY(preempted);
+        TRY(wakeup);
     }
     /* Arguments are most of the bytes and come last, so they are not walked. */
     if (memcmp(p, ",\"args\":{", 9) == 0 && parse->end[-2] == '}' && parse->event->frame) {
@@ -190,17 +207,21 @@ TL_INLINE const char *read_span_in_order(struct parse *parse, const char *p)
 
 TL_INLINE const char *read_in_order(struct parse *parse, enum tl_record_kind kind, const char *p)
 {
-    TRY(track)
+    TRY(track);
     p = skip_joined(parse, p);
-    TRY(ts)
+    TRY(ts);
     if (kind == TL_SPAN)
         return read_span_in_order(parse, p);
-    TRY(value)
-    TRY(dur)
-    TRY(name) TRY(node) TRY(role) TRY(key) TRY(cat)
-        TRY(step) if (kind == TL_ENDPOINT && parse->event->key_json.p && parse->has_role &&
-                      (*p == ',' || p == parse->end - 1))
-    {
+    TRY(value);
+    TRY(dur);
+    TRY(name);
+    TRY(node);
+    TRY(role);
+    TRY(key);
+    TRY(cat);
+    TRY(step);
+    if (kind == TL_ENDPOINT && parse->event->key_json.p && parse->has_role &&
+        (*p == ',' || p == parse->end - 1)) {
         parse->event->rest = tl_str_between(p, parse->end - 1);
         return parse->end - 1;
     }

@@ -235,7 +235,7 @@ static enum tl_record_kind take_note(struct tl_reader *reader)
         on_end(reader, fields);
         break;
     case EXCERPT:
-        reader->labelled = true;
+        reader->labelled = reader->record.rejected = true; /* written again at the end */
         break;
     default:
         break;
@@ -302,7 +302,7 @@ void tl_reader_write_ending(const struct tl_reader *reader, struct tl_buf *out)
 {
     int64_t unclosed = unclosed_streams(reader);
     tl_buf_add(out, (struct tl_str){reader->implied.p, reader->implied.n});
-    if (tl_reader_excerpt(reader) && !reader->labelled)
+    if (tl_reader_excerpt(reader))
         tl_buf_line(out, TL_STR("{\"type\":\"excerpt\"}"));
     if (reader->damaged_lines)
         write_problem(out, "damaged_stream", reader->damaged_lines, reader->damage.text);
