@@ -28,13 +28,10 @@ static void put_task(struct tl_buf *out, struct tl_catalog *catalog, const struc
     tl_put_text(out, "thread", name);
 }
 
-/* Any record, in any layout: adds the fields it lacks, before its arguments. */
-static bool join_slowly(struct names *names, const struct tl_record *record)
+void tl_names_join(struct tl_stage *stage, struct tl_str line, struct tl_fields *fields)
 {
+    struct names *names = (struct names *)stage;
     struct tl_catalog *catalog = &names->reader->catalog;
-    struct tl_fields *fields = tl_reader_fields(names->reader);
-    if (!fields)
-        return true;
     struct tl_track *track = tl_field_track(catalog, fields, "track");
     const struct tl_source *source = tl_field_source(catalog, fields, "source");
     const struct tl_node *node = tl_field_node(catalog, fields, "node");
@@ -43,7 +40,7 @@ static bool join_slowly(struct names *names, const struct tl_record *record)
     tl_buf_puts(extra, "{\"type\":0");
     if (track && track->declared) {
         tl_buf_add(extra, tl_track_joined(catalog, track));
-        if (record->kind == TL_SPAN)
+        if (tl_field_is(fields, "type", "span"))
             put_task(extra, catalog, track, tl_field_json(fields, "pid"),
                      tl_field_text(fields, "name"));
     } else if (source && source->declared) {
@@ -56,7 +53,7 @@ static bool join_slowly(struct names *names, const struct tl_record *record)
 
     struct tl_str type = tl_field_json(fields, "type");
     const char *split = type.p + type.n;
-    tl_buf_add(names->out, tl_str_between(record->line.p, split));
+    tl_buf_add(names->out, tl_str_between(line.p, split));
     TL_EACH (field, names->extra_fields.members) {
         bool is_missing = true;
         TL_EACH (own, fields->members)
@@ -67,7 +64,14 @@ static bool join_slowly(struct names *names, const struct tl_record *record)
                        tl_str_between(field->key.p - 1, field->value.p + field->value.n));
         }
     }
-    tl_buf_line(names->out, tl_str_between(split, record->line.p + record->line.n));
+    tl_buf_line(names->out, tl_str_between(split, line.p + line.n));
+}
+
+static bool join_slowly(struct names *names, const struct tl_record *record)
+{
+    struct tl_fields *fields = tl_reader_fields(names->reader);
+    if (fields)
+        tl_names_join(&names->stage, record->line, fields);
     return true;
 }
 

@@ -18,6 +18,8 @@ struct tl_output {
     char *target;  /* the path to replace on closing; NULL when writing in place */
     char *staging; /* the name the file has just before that */
     bool staged, replaces;
+    void (*take)(void *context, struct tl_str bytes); /* in place of all the above */
+    void *context;
 };
 
 static _Noreturn void fail(const struct tl_output *output)
@@ -70,8 +72,19 @@ void tl_output_open(struct tl_buf *buf, const char *path)
     fcntl(output->fd, F_SETPIPE_SZ, PIPE_BYTES); /* only a pipe takes the hint */
 }
 
+void tl_output_open_function(struct tl_buf *buf, void (*take)(void *context, struct tl_str bytes),
+                             void *context)
+{
+    *buf = (struct tl_buf){.output = tl_alloc(sizeof *buf->output)};
+    *buf->output = (struct tl_output){.take = take, .context = context};
+}
+
 void tl_output_write(struct tl_output *output, struct tl_str bytes)
 {
+    if (output->take) {
+        output->take(output->context, bytes);
+        return;
+    }
     while (bytes.n) {
         ssize_t written = write(output->fd, bytes.p, bytes.n);
         if (written >= 0)
@@ -102,7 +115,8 @@ void tl_output_close(struct tl_buf *buf)
             fail(output);
         output->staged = true;
     }
-    if (close(output->fd) < 0 || (output->target && rename(output->staging, output->target) < 0))
+    if ((!output->take && close(output->fd) < 0) ||
+        (output->target && rename(output->staging, output->target) < 0))
         fail(output);
     release(buf);
 }

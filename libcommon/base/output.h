@@ -6,6 +6,9 @@
 
 /* Attaches `buf` to the file at `path`, or to standard output if `path` is NULL or "-". */
 void tl_output_open(struct tl_buf *buf, const char *path);
+/* Attaches `buf` to a function of this process, which gets padded bytes whenever `buf` drains. */
+void tl_output_open_function(struct tl_buf *buf, void (*take)(void *context, struct tl_str bytes),
+                             void *context);
 void tl_output_write(struct tl_output *output, struct tl_str bytes);
 /* Flushes, puts the file in place and frees `buf`. */
 void tl_output_close(struct tl_buf *buf);

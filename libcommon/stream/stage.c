@@ -2,6 +2,34 @@
 
 #include "base/output.h"
 
+struct taking {
+    tl_result_taker *take;
+    void *context;
+    struct tl_fields fields;
+};
+
+static void take_lines(void *context, struct tl_str lines)
+{
+    struct taking *taking = context;
+    for (const char *end; lines.n && (end = memchr(lines.p, '\n', lines.n));) {
+        struct tl_str line = tl_str_between(lines.p, end);
+        if (tl_fields_parse(&taking->fields, line))
+            taking->take(taking->context, tl_field_text(&taking->fields, "type"), line,
+                         &taking->fields);
+        lines = tl_str_after(lines, line.n + 1);
+    }
+}
+
+void tl_stage_finish(struct tl_stage *stage, tl_result_taker *take, void *context)
+{
+    struct taking taking = {.take = take, .context = context};
+    struct tl_buf out;
+    tl_output_open_function(&out, take_lines, &taking);
+    stage->snapshot(stage, &out, true);
+    tl_output_close(&out);
+    tl_fields_free(&taking.fields);
+}
+
 void tl_pipe_open(struct tl_pipe *pipe, struct tl_command *command, int argc, char **argv)
 {
     tl_command_parse(command, argc, argv);

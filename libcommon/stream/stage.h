@@ -23,6 +23,11 @@ TL_INLINE void tl_stage_step(struct tl_stage *stage, struct tl_reader *reader,
         tl_buf_line(out, record->line);
 }
 
+/* Takes the final snapshot and hands over its records one by one, borrowed for the call. */
+typedef void tl_result_taker(void *context, struct tl_str type, struct tl_str line,
+                             struct tl_fields *fields);
+void tl_stage_finish(struct tl_stage *stage, tl_result_taker *take, void *context);
+
 /* The input and output of a tool that reads records. */
 struct tl_pipe {
     struct tl_reader reader;
