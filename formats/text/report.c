@@ -2,7 +2,9 @@
 
 #include "stream/labels.h"
 
-#define SECTIONS(X) X(opening) X(findings) X(problems) X(names) X(groups) X(tracks) X(counters)
+#define SECTIONS(X)                                                                                \
+    X(opening)                                                                                     \
+    X(findings) X(problems) X(programs) X(operators) X(names) X(groups) X(tracks) X(counters)
 
 #define X(name) tl_section tl_section_##name;
 SECTIONS(X)

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/json_write.h"
+#include "timely/arrangements.h"
 #include "timely/dataflows.h"
 
 /* Few enough that a share is sorted and written while it is still in the cache. */
@@ -16,6 +17,7 @@ struct tl_timely_worker {
     const struct tl_label *parked;
     TL_VEC(struct tl_timely_log *) logs;
     struct tl_timely_dataflows dataflows;
+    struct tl_timely_arrangements arrangements;
     struct tl_buf members;
     int64_t counts[TL_TIMELY_KINDS], latest;
 };
@@ -107,45 +109,6 @@ static void add_message(struct tl_timely_worker *worker, const struct tl_timely_
     tl_feed_endpoint(worker->feed, &endpoint);
 }
 
-/* Puts the event's figures, and returns what it adds to the arrangement's size. */
-static int64_t put_arrangement_figures(struct tl_buf *out, const struct tl_timely_event *event)
-{
-    const int64_t *value = event->value;
-    switch (event->kind) {
-    case TL_TIMELY_BATCH:
-        tl_put_json(out, "event", TL_STR("\"batch\""));
-        tl_put_int(out, "length", value[1]);
-        return value[1];
-    case TL_TIMELY_MERGE:
-        tl_put_json(out, "event", TL_STR("\"merge\""));
-        tl_put_int(out, "level", value[1]);
-        tl_put_int(out, "length1", value[2]);
-        tl_put_int(out, "length2", value[3]);
-        tl_put_int(out, "length", event->flag ? value[4] : TL_NONE);
-        return event->flag ? value[4] - value[2] - value[3] : 0;
-    case TL_TIMELY_DROP:
-        tl_put_json(out, "event", TL_STR("\"drop\""));
-        tl_put_int(out, "length", value[1]);
-        return -value[1];
-    case TL_TIMELY_SHORTFALL:
-        tl_put_json(out, "event", TL_STR("\"shortfall\""));
-        tl_put_int(out, "level", value[1]);
-        tl_put_int(out, "length", value[2]);
-        return 0;
-    case TL_TIMELY_SHARE:
-        tl_put_json(out, "event", TL_STR("\"share\""));
-        tl_put_int(out, "change", value[1]);
-        return 0;
-    default:
-        tl_put_json(out, "event", TL_STR("\"batcher\""));
-        tl_put_int(out, "records", value[1]);
-        tl_put_int(out, "bytes", value[2]);
-        tl_put_int(out, "capacity", value[3]);
-        tl_put_int(out, "allocations", value[4]);
-        return 0;
-    }
-}
-
 static void translate(struct tl_timely_worker *worker, const struct tl_timely_layout *layout,
                       const struct tl_timely_event *event)
 {
@@ -162,12 +125,9 @@ static void translate(struct tl_timely_worker *worker, const struct tl_timely_la
     case TL_TIMELY_MESSAGES:
         add_message(worker, event);
         return;
-    case TL_TIMELY_BATCH ... TL_TIMELY_BATCHER: {
-        int64_t growth = put_arrangement_figures(&worker->members, event);
-        tl_feed_arrange(worker->feed, worker->track, node_of(worker, event), event->ts, growth,
-                        tl_buf_text(&worker->members));
+    case TL_TIMELY_BATCH ... TL_TIMELY_BATCHER:
+        tl_timely_add_arrange(&worker->arrangements, graph, worker->track, event);
         return;
-    }
     case TL_TIMELY_TEXT:
         add_instant(worker, event, event->text);
         return;
@@ -271,6 +231,7 @@ void tl_timely_worker_close(struct tl_timely_worker *worker)
         }
     }
     tl_recorder_close(recorder);
+    tl_timely_arrangements_free(&worker->arrangements);
     tl_buf_free(&worker->members);
     free(worker->logs.at);
     free(worker);

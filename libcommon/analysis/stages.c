@@ -2,7 +2,7 @@
 
 #include "base/units.h"
 
-static tl_stage_maker *const makers[] = {tl_summary_new, tl_flowpair_new};
+static tl_stage_maker *const makers[] = {tl_summary_new, tl_flowpair_new, tl_arrangements_new};
 
 static bool parse_detail(const char *value, void *detail)
 {

@@ -21,6 +21,7 @@ void tl_stage_options_free(struct tl_stage_options *options);
 /* Both arguments outlive the stage. */
 typedef struct tl_stage *tl_stage_maker(struct tl_reader *reader,
                                         const struct tl_stage_options *options);
+tl_stage_maker tl_arrangements_new;
 tl_stage_maker tl_flowpair_new;
 tl_stage_maker tl_summary_new;
 /* Every stage above. */

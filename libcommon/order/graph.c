@@ -80,6 +80,12 @@ void tl_graph_drop(struct tl_graph *graph, struct tl_graph_node *node, int64_t t
     queue_node(graph, node);
 }
 
+void tl_graph_arrange(struct tl_graph *graph, struct tl_graph_node *node)
+{
+    node->arranged = true;
+    queue_node(graph, node);
+}
+
 /* Until the path is fixed, `path` holds just its last step. */
 static void name_step(struct tl_graph *graph, struct tl_graph_node *node, struct tl_buf *text)
 {
@@ -141,6 +147,8 @@ static void write_node(struct tl_graph *graph, struct tl_graph_node *node, struc
         tl_put_text(out, "path", node->path);
         put_time(graph, out, "created", node->created);
     }
+    if (node->arranged)
+        tl_put_bool(out, "arranged", true);
     put_time(graph, out, "dropped", node->dropped);
     tl_record_close(out);
     node->written = true;

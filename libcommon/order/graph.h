@@ -19,7 +19,7 @@ struct tl_graph_node {
 
     int64_t dropped;
     struct tl_str path;
-    bool queued, described, visited, written;
+    bool arranged, queued, described, visited, written;
 };
 
 struct tl_graph_edge {
@@ -53,6 +53,8 @@ struct tl_graph_edge *tl_graph_edge(struct tl_graph *graph, uint64_t id);
 void tl_graph_describe(struct tl_graph *graph, struct tl_graph_node *node);
 void tl_graph_connect(struct tl_graph *graph, struct tl_graph_edge *edge);
 void tl_graph_drop(struct tl_graph *graph, struct tl_graph_node *node, int64_t ts);
+/* Says that the node owns an arrangement. */
+void tl_graph_arrange(struct tl_graph *graph, struct tl_graph_node *node);
 /* A copy that lasts as long as the graph. */
 struct tl_str tl_graph_keep(struct tl_graph *graph, struct tl_str text);
 

@@ -46,6 +46,10 @@ struct tl_fold {
     /* `busy_from` is as tl_busy_from gives it. */
     void (*span)(void *state, const struct tl_event *span, int64_t busy_from);
     void (*counter)(void *state, const struct tl_event *counter);
+    /* Looks at a record that is no event, and leaves it to be passed on. */
+    void (*notice)(void *state, const struct tl_record *record);
+    /* Its results that are drawn afresh each time, so earlier ones are dropped. Ends with NULL. */
+    const char *const *redrawn_types;
     /* Merges an earlier result of this type. One that names a `stage` comes only if it is ours. */
     const char *result_type;
     void (*merge)(void *state, struct tl_fields *result);

@@ -2,7 +2,10 @@
 #include "analysis/summary/fold.h"
 
 /* Results are written in this order. */
-#define FOLDS(X) X(stats) X(stacks) X(counters) X(timeline) X(overview) X(threads) X(hotspots)
+#define FOLDS(X)                                                                                   \
+    X(stats)                                                                                       \
+    X(stacks) X(counters) X(timeline) X(overview) X(threads) X(links) X(programs) X(hotspots)      \
+        X(stragglers)
 
 #define X(name) extern const struct tl_fold tl_fold_##name;
 FOLDS(X)
@@ -40,6 +43,9 @@ static void add_counter(struct summary *summary, const struct tl_event *counter)
 static bool merge_result(struct summary *summary, struct tl_str type)
 {
     for (size_t i = 0; i < TL_COUNT(folds); i++) {
+        for (const char *const *redrawn = folds[i]->redrawn_types; redrawn && *redrawn; redrawn++)
+            if (tl_str_is(type, *redrawn))
+                return true;
         if (!folds[i]->result_type || !tl_str_is(type, folds[i]->result_type))
             continue;
         struct tl_fields *fields = tl_reader_fields(summary->context.reader);
@@ -57,6 +63,9 @@ static bool push(struct tl_stage *stage, const struct tl_record *record)
 {
     struct summary *summary = (struct summary *)stage;
     struct tl_event event;
+    for (size_t i = 0; record->kind >= TL_DECLARATION && i < TL_COUNT(folds); i++)
+        if (folds[i]->notice)
+            folds[i]->notice(summary->states[i], record);
     if (record->kind != TL_SPAN && record->kind != TL_COUNTER)
         return record->kind == TL_OTHER_RECORD && merge_result(summary, record->type);
     if (tl_read_event(summary->context.reader, &event))
