@@ -1,0 +1,61 @@
+#include "html/tables.h"
+
+#define DISTRIBUTION "count total min max mean stddev p50 p90 p99 sketch@histogram"
+#define STAT DISTRIBUTION " inclusive self cpu_dur open activity"
+
+/* Only work enters rankings. */
+static double stat_weight(struct tl_html_data *data)
+{
+    double self = tl_field_real(&data->fields, "self", 0);
+    return tl_field_json(&data->fields, "activity").p ? 0 : TL_MAX(self, 0);
+}
+
+static double problem_weight(struct tl_html_data *data)
+{
+    return tl_field_true(&data->fields, "damage");
+}
+
+/* clang-format off */
+const struct tl_html_table tl_html_tables[] = {
+    {"findings", "finding", .fields = "kind text weight source@source node@node track@track name",
+     .weight = "weight", .most_rows = 200, .most_kib = 200},
+    {"problems", "problem", .fields = "source@source what count message file line offset damage",
+     .weigh = problem_weight, .most_rows = 4000, .most_kib = 800},
+    {"info", "info", .fields = "source@source section key value",
+     .most_rows = 4000, .most_kib = 400},
+    {"marks", "mark", .fields = "source@source kind step ts dur",
+     .weight = "dur", .most_rows = 10000, .most_kib = 500},
+    {"loads", "overview", .fields = "source@source kind pid process cpu total start width busy",
+     .weight = "total", .most_rows = 2500, .most_kib = 3000},
+
+    {"names", "stat", "name", "name kind sources source_min source_max slowest@source " STAT,
+     .weigh = stat_weight, .most_rows = 20000, .most_kib = 4000},
+    {"nodes", "stat", "node", "node@node skew slowest@source " STAT,
+     .weigh = stat_weight, .most_rows = 20000, .most_kib = 3000},
+    {"node_sources", "stat", "node,source", "node@node source@source count inclusive self max",
+     .weigh = stat_weight, .most_rows = 80000, .most_kib = 3000},
+    {"tracks", "stat", "track", "track@track busy idle " STAT,
+     .weight = "busy", .most_rows = 5000, .most_kib = 1500},
+    {"processes", "stat", "process", "source@source pid process " DISTRIBUTION,
+     .weight = "total", .most_rows = 5000, .most_kib = 1000},
+
+    {"threads", "thread_stat",
+     .fields = "source@source pid tid process thread turns running runnable sleeping blocked wakeup",
+     .weight = "running", .most_rows = 5000, .most_kib = 2000},
+    {"flow_stats", "flow_stat",
+     .fields = "name edge from_source@source to_source@source records bytes " DISTRIBUTION,
+     .weight = "count", .most_rows = 10000, .most_kib = 1500},
+
+    {"timelines", "timeline", .fields = "track@track count first last folded density spans@spans",
+     .weigh = tl_html_timeline_weight, .most_rows = 5000, .most_kib = 12000, .follows_detail = true},
+    {"series", "series",
+     .fields = "track@track node@node source@source name count min max last width ts low high value",
+     .weight = "count", .most_rows = 5000, .most_kib = 5000},
+    {"flows", "flow",
+     .fields = "from_track@track from_ts from_name to_track@track to_ts to_name latency records inferred",
+     .weight = "latency", .most_rows = 30000, .most_kib = 3000, .follows_detail = true},
+    {"clocks", "clock", .fields = "source@source offset error",
+     .weight = "offset", .most_rows = 20000, .most_kib = 1000},
+    {0},
+};
+/* clang-format on */

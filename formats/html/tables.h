@@ -1,0 +1,24 @@
+/* Records that go into the page as rows of chosen fields. A view reads them with model.rows(name).
+ */
+#pragma once
+
+#include "html/data.h"
+
+struct tl_html_table {
+    const char *name;
+    const char *type;
+    const char *by; /* unless NULL, only the records with this `by` */
+    /* Separated by spaces. `FIELD@source`, `@track` and `@node` reach the view as those objects;
+     * `@histogram` coarsens a sketch; `@spans` packs a timeline's. */
+    const char *fields;
+
+    /* The heaviest rows are kept, heaviest first. The page is told how many others there were and
+     * their total weight, which is the size of the field `weight`, or the result of `weigh`. */
+    const char *weight;
+    double (*weigh)(struct tl_html_data *data);
+    size_t most_rows, most_kib;
+    bool follows_detail; /* every row is kept if --detail was given */
+};
+
+/* Ends with a row that has no name. */
+extern const struct tl_html_table tl_html_tables[];

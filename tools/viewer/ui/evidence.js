@@ -1,0 +1,89 @@
+// Figures and charts about one thing, for the side panels of several views.
+
+/** @import { GraphNode, Model, Row } from "../model/types.js" */
+/** @import { Child } from "./dom.js" */
+import { derived, groupBy } from "../model/collections.js";
+import { sourceOrder, sourceWord } from "../model/names.js";
+import { barChart, histogram } from "./charts.js";
+import { button, card, spacer } from "./controls.js";
+import { facts, h } from "./dom.js";
+import { counted, showCount, showTime } from "./format.js";
+
+const MOST_SOURCE_BARS = 32;
+
+export const statsByNode = derived((model) =>
+  groupBy(model.rows("node_sources"), (row) => row.node),
+);
+
+/** @type {(title: string, close: () => void) => HTMLElement} */
+export function sideHeader(title, close) {
+  const closer = button("×", close, "Close");
+  closer.classList.add("quiet");
+  return h("header", h("h2", title), spacer(), closer);
+}
+
+/** @type {(value: number | undefined) => string | undefined} */
+const time = (value) => (value === undefined ? undefined : showTime(value));
+
+/** The figures and histogram of a row with a distribution. @type {(row: Row, title?: string) => Child[]} */
+export function distribution(row, title = "Durations") {
+  const figures = facts([
+    [
+      "Count",
+      `${showCount(row.count)}${row.open ? `, and ${showCount(row.open)} that never ended` : ""}`,
+    ],
+    ["Total", time(row.inclusive ?? row.total)],
+    ["Self", time(row.self)],
+    ["On a CPU", row.cpu_dur && time(row.cpu_dur)],
+    ["Mean", row.count && `${time(row.mean)}${row.stddev ? ` ± ${time(row.stddev)}` : ""}`],
+    row.count > 1 && ["Min, max", `${time(row.min)}, ${time(row.max)}`],
+    row.count > 1 && ["p50, p90, p99", [row.p50, row.p90, row.p99].map(time).join(", ")],
+  ]);
+  return [figures, row.count > 1 && row.sketch?.length && histogram({ title }, row)];
+}
+
+/** @type {(model: Model, node: GraphNode) => Child} */
+export function nodeSpread(model, node) {
+  const all = statsByNode(model).get(node) ?? [];
+  const rows = all.slice(0, MOST_SOURCE_BARS).sort((a, b) => sourceOrder(a.source, b.source));
+  const bars = rows.map((row) => ({
+    name: row.source.label,
+    values: [row.self],
+    remark: `${showCount(row.count)}×`,
+  }));
+  const note = all.length > rows.length ? `the slowest ${rows.length}` : undefined;
+  return (
+    model.counts.sources > 1 &&
+    bars.length &&
+    barChart({ title: `Self time by ${sourceWord(model)}`, note, bars, format: showTime })
+  );
+}
+
+/** @type {(model: Model, row: Row) => Child} */
+export function nameSpread(model, row) {
+  const word = sourceWord(model);
+  if (model.counts.sources < 2 || !row.sources) return undefined;
+  if (row.sources === 1) return card(`By ${word}`, {}, `Only in ${row.slowest?.label}.`);
+  const bars = [
+    { name: `Most: ${row.slowest?.label}`, values: [row.source_max] },
+    { name: "Mean", values: [row.inclusive / row.sources] },
+    { name: "Least", values: [row.source_min] },
+  ];
+  return barChart({
+    title: `Total by ${word}`,
+    note: `in ${counted(row.sources, word)}`,
+    bars,
+    format: showTime,
+  });
+}
+
+/** A `series` record as a line in page time. @type {(row: Row, name: string) => import("./charts.js").Line} */
+export function seriesLine(row, name) {
+  const { shift } = row.track?.source ?? row.source;
+  return {
+    name,
+    x: row.ts.map((/** @type {number} */ ts) => ts + shift),
+    y: row.value,
+    high: row.high,
+  };
+}

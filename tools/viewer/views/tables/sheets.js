@@ -1,0 +1,153 @@
+// The tables of the Tables view.
+
+/** @import { Model, Row, Subject } from "../../model/types.js" */
+/** @import { Column } from "../../ui/table.js" */
+import { placeName, trackName } from "../../model/names.js";
+import {
+  SELF_HELP,
+  TOTAL_HELP,
+  countColumn,
+  nameColumn,
+  percentColumn,
+  textColumn,
+  timeColumn,
+} from "../../ui/columns.js";
+import { formatForUnit, showNumber } from "../../ui/format.js";
+
+/**
+ * @typedef {object} Sheet
+ * @property {string} id the table of the page's data that it shows
+ * @property {string} title
+ * @property {string} sortBy
+ * @property {(model: Model) => Column[]} columns the first names the row
+ * @property {(model: Model) => Row[]} [rows] if not all of them as they are
+ * @property {(row: Row) => Subject} [subject] makes selecting a row select this everywhere
+ */
+
+const SPAN_FIGURES = [
+  countColumn("Count", "count"),
+  timeColumn("Self", "self", { bar: true, width: 110, help: SELF_HELP }),
+  timeColumn("Total", "inclusive", { help: TOTAL_HELP }),
+  timeColumn("Mean", "mean"),
+  timeColumn("p50", "p50", { help: "Half are no longer than this" }),
+  timeColumn("p99", "p99", { help: "99 in 100 are no longer than this" }),
+  timeColumn("Max", "max"),
+];
+
+/** @type {(title: string, field: string) => Column} */
+const counterColumn = (title, field) =>
+  textColumn(title, field, {
+    format: showNumber,
+    width: 130,
+    render: (row) => [formatForUnit(row.track.unit)(row[field])],
+  });
+
+/** @type {Sheet[]} */
+export const SHEETS = [
+  {
+    id: "nodes",
+    title: "Operators",
+    sortBy: "Self",
+    subject: ({ node }) => ({ node, name: node.name }),
+    columns: () => [
+      nameColumn("Operator"),
+      ...SPAN_FIGURES,
+      textColumn("Skew", "skew", {
+        format: (skew) => `${skew.toFixed(2)}×`,
+        help: "The slowest source's self time over the mean of all",
+      }),
+    ],
+  },
+  {
+    id: "names",
+    title: "Spans",
+    sortBy: "Self",
+    subject: ({ name }) => ({ name }),
+    columns: () => [nameColumn("Name"), ...SPAN_FIGURES],
+  },
+  {
+    id: "processes",
+    title: "Processes",
+    sortBy: "CPU time",
+    columns: (model) => [
+      textColumn("Process", (row) =>
+        row.pid === undefined ? "Threads of no known process" : placeName(model, row),
+      ),
+      timeColumn("CPU time", "total", { bar: true, width: 130 }),
+      percentColumn("Of one CPU", (row) => (100 * row.total) / (model.end - model.start)),
+      countColumn("Turns", "count", { help: "How often one of its threads was put on a CPU" }),
+      timeColumn("Mean turn", "mean"),
+      timeColumn("Longest turn", "max"),
+    ],
+  },
+  {
+    id: "threads",
+    title: "Thread states",
+    sortBy: "Running",
+    columns: (model) => [
+      textColumn("Thread", (row) => trackName({ ...row, id: "", label: "", source: row.source })),
+      textColumn("Process", (row) => (row.pid === undefined ? "" : placeName(model, row))),
+      timeColumn("Running", "running", { bar: true, width: 110 }),
+      timeColumn("Runnable", "runnable", { help: "Ready to run, and waiting for a CPU" }),
+      timeColumn("Sleeping", "sleeping"),
+      timeColumn("Blocked", "blocked", { help: "In uninterruptible sleep, usually for I/O" }),
+      timeColumn("Wake-up p50", (row) => row.wakeup?.p50, { help: "From being woken to running" }),
+      timeColumn("Wake-up p99", (row) => row.wakeup?.p99),
+    ],
+  },
+  {
+    id: "tracks",
+    title: "Tracks",
+    sortBy: "Busy",
+    rows: (model) =>
+      model
+        .rows("tracks")
+        .map((row) => ({ ...row, activity: row.track.kind === "async" ? "async" : undefined })),
+    columns: (model) => [
+      textColumn("Track", (row) => row.track.label),
+      textColumn("Kind", (row) => row.track.kind, { width: 80 }),
+      countColumn("Spans", "count"),
+      timeColumn("Busy", "busy", { bar: true, width: 110, help: "Time covered by work" }),
+      percentColumn("Share", (row) => (100 * row.busy) / (model.end - model.start), {
+        help: "Of the whole recording",
+      }),
+      timeColumn("Waiting", (row) => row.idle || undefined),
+      timeColumn("Longest", "max"),
+    ],
+  },
+  {
+    id: "series",
+    title: "Counters",
+    sortBy: "Samples",
+    rows: (model) => model.rows("series").filter((row) => row.track),
+    columns: () => [
+      textColumn("Counter", (row) => row.track.label),
+      countColumn("Samples", "count"),
+      counterColumn("Min", "min"),
+      counterColumn("Max", "max"),
+      counterColumn("Last", "last"),
+    ],
+  },
+  {
+    id: "flow_stats",
+    title: "Flows",
+    sortBy: "Count",
+    columns: (model) => [
+      textColumn("Flow", (row) => row.name ?? ""),
+      ...["From", "To"].map((title) =>
+        textColumn(
+          title,
+          (row) =>
+            model.counts.sources > 1 ? row[`${title.toLowerCase()}_source`]?.label : undefined,
+          { width: 110 },
+        ),
+      ),
+      countColumn("Count", "count", { bar: true }),
+      countColumn("Records", "records"),
+      countColumn("Bytes", "bytes"),
+      timeColumn("Latency p50", "p50"),
+      timeColumn("p99", "p99"),
+      timeColumn("Max", "max"),
+    ],
+  },
+];

@@ -1,0 +1,171 @@
+// Arranges the tracks into a tree: processors first, then a group for each process, busiest first.
+
+/** @import { Model, Row, Track } from "../../model/types.js" */
+/** @import { Timeline } from "../../model/spans.js" */
+import { groupBy, hashText, naturalOrder, sum } from "../../model/collections.js";
+import { placeName, sourceOrder, sourceWord, trackName } from "../../model/names.js";
+import { timelinesOf } from "../../model/spans.js";
+import { showCount, showTime } from "../../ui/format.js";
+
+/**
+ * A group, a track of spans, or a counter.
+ * @typedef {object} Item
+ * @property {string} id
+ * @property {string} name
+ * @property {string} [note]
+ * @property {Item} [parent]
+ * @property {Item[]} [children]
+ * @property {boolean} [open] unless the reader has toggled it
+ * @property {Row[]} [loads] a group's summary
+ * @property {Track} [track]
+ * @property {Timeline} [line]
+ * @property {Row} [series]
+ */
+/** @typedef {Item & {track: Track, busy: number}} Leaf */
+
+/** More of one kind than this get a group of their own, closed. */
+const FEW = 4;
+/** Groups start open until about this many tracks show. */
+const TRACKS_AT_FIRST = 40;
+const KIND_ORDER = ["cpu", "process", "thread", "device", "async", "counter"];
+
+/** @type {(key: string, name: string, children: Item[], more?: Partial<Item>) => Item} */
+function makeGroup(key, name, children, more) {
+  const group = { id: hashText(key).toString(36), name, children, ...more };
+  for (const child of children) child.parent = group;
+  return group;
+}
+
+/** @type {(a: Leaf, b: Leaf) => number} */
+function leafOrder(a, b) {
+  const [first, second] = [a.track, b.track];
+  const isMain = (/** @type {Track} */ track) =>
+    Number(track.tid !== undefined && track.tid === track.pid);
+  return (
+    KIND_ORDER.indexOf(first.kind ?? "") - KIND_ORDER.indexOf(second.kind ?? "") ||
+    isMain(second) - isMain(first) ||
+    b.busy - a.busy ||
+    naturalOrder(a.name, b.name) ||
+    (first.lane ?? 0) - (second.lane ?? 0)
+  );
+}
+
+/** @param {Model} model */
+function makeLeaves(model) {
+  // A thread's further lanes stay beside it.
+  const threadKey = (/** @type {Track} */ track) => `${track.source.id} ${track.pid} ${track.tid}`;
+  const threads = model
+    .rows("tracks")
+    .filter(({ track }) => track.tid !== undefined && !track.lane && track.kind !== "async");
+  const busy = new Map(threads.map((row) => [threadKey(row.track), row.busy]));
+  /** @type {(track: Track, content: Partial<Item>) => Leaf} */
+  const leaf = (track, content) => ({
+    id: track.id,
+    name: trackName(track),
+    track,
+    busy: busy.get(threadKey(track)) ?? 0,
+    ...content,
+  });
+  return [
+    ...[...timelinesOf(model).values()].map((line) => leaf(line.track, { line })),
+    ...model
+      .rows("series")
+      .filter((series) => series.track && series.ts)
+      .map((series) => leaf(series.track, { series })),
+  ].sort(leafOrder);
+}
+
+/** Moves the many tracks that `belongs` picks into a closed group. @type {(key: string, name: string, items: Item[], belongs: (track: Track) => boolean, few?: number) => Item[]} */
+function tuck(key, name, items, belongs, few = FEW) {
+  const tucked = new Set(items.filter(({ track }) => track && belongs(track)));
+  if (tucked.size <= few || tucked.size === items.length) return items;
+  return [
+    ...items.filter((item) => !tucked.has(item)),
+    makeGroup(`${key} ${name}`, name, [...tucked], { note: showCount(tucked.size) }),
+  ];
+}
+
+/** @type {(model: Model, key: string, leaves: Leaf[], loads: Row[]) => Item} */
+function processorGroup(model, key, leaves, loads) {
+  const title = (/** @type {Leaf} */ { track }) => track.name ?? "";
+  /** @type {Item[]} */
+  let items = leaves.sort(
+    (a, b) => naturalOrder(title(a), title(b)) || (a.track.cpu ?? 0) - (b.track.cpu ?? 0),
+  );
+  items = tuck(key, "Idle states", items, (track) => track.name === "cpu_idle", 0);
+  items = tuck(
+    key,
+    "Other CPU counters",
+    items,
+    (track) => track.kind === "counter" && track.name !== "cpu_frequency",
+    0,
+  );
+  const source = model.counts.sources > 1 ? `${leaves[0].track.source.label} / ` : "";
+  return makeGroup(key, `${source}CPUs`, items, { loads, open: true });
+}
+
+/** @type {(model: Model, key: string, leaves: Leaf[], loads: Row[]) => Item} */
+function processGroup(model, key, leaves, loads) {
+  const { track } = leaves.find((leaf) => leaf.track.process) ?? leaves[0];
+  const total = sum(loads, (load) => load.total);
+  const alone =
+    model.counts.sources === 1 &&
+    track.pid === undefined &&
+    leaves.every((leaf) => leaf.track.tid === undefined);
+  let items = tuck(key, "Async", leaves, ({ kind }) => kind === "async");
+  items = tuck(key, "Counters", items, ({ kind }) => kind === "counter");
+  return makeGroup(key, alone ? "Global" : placeName(model, track), items, {
+    loads,
+    note: total ? showTime(total) : undefined,
+  });
+}
+
+/** @param {Model} model */
+export function buildGroups(model) {
+  const keyOf = (/** @type {Row} */ owner) =>
+    `${owner.source?.id} ${owner.cpu === undefined ? `pid ${owner.pid}` : "cpus"}`;
+  const loadsByKey = groupBy(model.rows("loads"), keyOf);
+  const scheduled = model.rows("loads").some((load) => load.kind === "scheduled");
+  const leavesByKey = groupBy(makeLeaves(model), (leaf) => keyOf(leaf.track));
+  const bySource = sourceWord(model) !== "source";
+  const ranked = [...leavesByKey].map(([key, leaves]) => {
+    const { cpu, pid, source } = leaves[0].track;
+    const loads = (loadsByKey.get(key) ?? []).filter(
+      ({ kind }) => cpu !== undefined || (kind === "scheduled") === scheduled,
+    );
+    const lone = leaves.length === 1 && pid === undefined && leaves[0].track.kind === "thread";
+    const item = lone
+      ? leaves[0]
+      : cpu === undefined
+        ? processGroup(model, key, leaves, scheduled && pid === undefined ? [] : loads)
+        : processorGroup(model, key, leaves, loads);
+    const tier = cpu !== undefined ? 0 : scheduled && pid === undefined ? 1 : 2;
+    return { item, source, tier, total: sum(loads, (load) => load.total) };
+  });
+  // A process that only ran on CPUs still has its summary.
+  for (const [key, loads] of loadsByKey)
+    if (!leavesByKey.has(key) && loads[0].kind === "scheduled" && loads[0].pid !== undefined) {
+      const [{ source, total }] = loads;
+      ranked.push({
+        item: makeGroup(key, placeName(model, loads[0]), [], { loads, note: showTime(total) }),
+        source,
+        tier: 2,
+        total,
+      });
+    }
+  ranked.sort(
+    (a, b) =>
+      (bySource ? sourceOrder(a.source, b.source) : 0) ||
+      a.tier - b.tier ||
+      b.total - a.total ||
+      naturalOrder(a.item.name, b.item.name),
+  );
+
+  let room = TRACKS_AT_FIRST;
+  for (const { item } of ranked) {
+    const size = item.children?.length ?? 1;
+    item.open ??= scheduled ? false : room === TRACKS_AT_FIRST || size <= room;
+    room -= size;
+  }
+  return ranked.map(({ item }) => item);
+}
