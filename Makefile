@@ -8,6 +8,9 @@ PKG_CONFIG ?= pkg-config
 PACKAGES := jansson libxxhash libisal libzstd sqlite3 libmicrohttpd
 PROJECT_CFLAGS := -std=gnu11 -D_GNU_SOURCE -pthread -fwrapv -Wall -Wextra -Ilibcommon -Iformats \
 	-I$(BUILD)/generated $(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null)
+# GCC clears and copies structs with `rep` instructions, which are slow to start.
+TUNING := $(shell $(CC) -mstringop-strategy=libcall -E - </dev/null >/dev/null 2>&1 && \
+	echo -mstringop-strategy=libcall)
 # Each tool loads only the libraries it calls, which keeps small traces quick.
 PROJECT_LIBS = -pthread -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm
 
@@ -29,7 +32,7 @@ packages:
 
 $(BUILD)/obj/%.o: %.c | packages
 	@mkdir -p $(@D)
-	$(CC) $(PROJECT_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+	$(CC) $(PROJECT_CFLAGS) $(TUNING) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
 $(LIBRARY): $(LIBRARY_SOURCES:%.c=$(BUILD)/obj/%.o)
 	@rm -f $@

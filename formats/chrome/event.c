@@ -5,16 +5,34 @@
 
 enum { MICROSECOND_DECIMALS = 3 };
 
-/* Keys of up to eight bytes are compared as one word. */
-#define KEY8(a, b, c, d, e, f, g, h, ...)                                                          \
-    ((uint64_t)(a) | (uint64_t)(b) << 8 | (uint64_t)(c) << 16 | (uint64_t)(d) << 24 |              \
-     (uint64_t)(e) << 32 | (uint64_t)(f) << 40 | (uint64_t)(g) << 48 | (uint64_t)(h) << 56)
-#define KEY(...) KEY8(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0, 0)
+enum member {
+    PH,
+    TS,
+    DUR,
+    TTS,
+    TDUR,
+    PID,
+    TID,
+    NAME,
+    CAT,
+    ARGS,
+    ID,
+    ID2,
+    S,
+    BP,
+    BIND_ID,
+    SCOPE,
+    FLOW_IN,
+    FLOW_OUT,
+    UNKNOWN,
+    OPENING,
+    CLOSING = OPENING
+};
+_Static_assert(OPENING + 1 == CHROME_MEMBERS, "a row of leads for each member and the brace");
 
-TL_INLINE uint64_t key_word(struct tl_str key)
-{
-    return key.n - 1 < 8 ? tl_load64(key.p) & (UINT64_MAX >> (64 - 8 * key.n)) : 0;
-}
+static const char *const keys[UNKNOWN] = {"ph",  "ts",   "dur",     "tts",   "tdur",    "pid",
+                                          "tid", "name", "cat",     "args",  "id",      "id2",
+                                          "s",   "bp",   "bind_id", "scope", "flow_in", "flow_out"};
 
 TL_INLINE const char *read_json(const char *p, const char *end, struct tl_str *json)
 {
@@ -114,57 +132,57 @@ TL_INLINE const char *read_args(struct chrome_parser *parser, struct chrome_even
 }
 
 TL_INLINE const char *read_member(struct chrome_parser *parser, struct chrome_event *event,
-                                  uint64_t key, const char *p, const char *end)
+                                  enum member member, const char *p, const char *end)
 {
     struct tl_str text;
     char letter;
-    switch (key) {
-    case KEY('p', 'h'):
+    switch (member) {
+    case PH:
         return read_letter(parser, p, end, &event->phase);
-    case KEY('t', 's'):
+    case TS:
         return read_time(event, "ts", p, end, &event->ts);
-    case KEY('d', 'u', 'r'):
+    case DUR:
         return read_time(event, "dur", p, end, &event->dur);
-    case KEY('t', 't', 's'):
+    case TTS:
         return read_time(event, NULL, p, end, &event->tts);
-    case KEY('t', 'd', 'u', 'r'):
+    case TDUR:
         return read_time(event, NULL, p, end, &event->tdur);
-    case KEY('p', 'i', 'd'):
+    case PID:
         return read_ident(parser, p, end, &event->pid);
-    case KEY('t', 'i', 'd'):
+    case TID:
         return read_ident(parser, p, end, &event->tid);
-    case KEY('n', 'a', 'm', 'e'):
+    case NAME:
         if ((p = read_text(parser, p, end, &text)) && text.n)
             event->name = tl_feed_label(parser->feed, text);
         return p;
-    case KEY('c', 'a', 't'):
+    case CAT:
         if (!(p = read_text(parser, p, end, &text)) || !text.n)
             return p;
         if (!parser->recent_cat || !tl_str_eq(parser->recent_cat->key.text, text))
             parser->recent_cat = tl_feed_label(parser->feed, text);
         event->cat = parser->recent_cat;
         return p;
-    case KEY('a', 'r', 'g', 's'):
+    case ARGS:
         return read_args(parser, event, p, end);
-    case KEY('i', 'd'):
+    case ID:
         event->local_id = false;
         return read_json(p, end, &event->id_json);
-    case KEY('i', 'd', '2'):
+    case ID2:
         return read_id2(event, p, end);
-    case KEY('s'):
+    case S:
         return read_letter(parser, p, end, &event->instant_scope);
-    case KEY('b', 'p'):
+    case BP:
         p = read_letter(parser, p, end, &letter);
         event->binds_enclosing = letter == 'e';
         return p;
-    case KEY('b', 'i', 'n', 'd', '_', 'i', 'd'):
+    case BIND_ID:
         return read_json(p, end, &event->bind_id_json);
-    case KEY('s', 'c', 'o', 'p', 'e'):
+    case SCOPE:
         return read_json(p, end, &event->scope_json);
-    case KEY('f', 'l', 'o', 'w', '_', 'i', 'n'):
+    case FLOW_IN:
         event->flow_in = *p == 't';
         break;
-    case KEY('f', 'l', 'o', 'w', '_', 'o', 'u', 't'):
+    case FLOW_OUT:
         event->flow_out = *p == 't';
         break;
     default:
@@ -173,25 +191,63 @@ TL_INLINE const char *read_member(struct chrome_parser *parser, struct chrome_ev
     return tl_json_skip(p, end, NULL);
 }
 
+/* Reads the lead at `p` the long way, and remembers it. Returns its end, or NULL. */
+static const char *learn_lead(struct chrome_leads *leads, bool is_first, const char *p,
+                              const char *end, enum member *next)
+{
+    const char *after = tl_json_space(p + is_first, end);
+    struct tl_str key;
+    if (after < end && *after == '}') {
+        *next = CLOSING;
+        after++;
+    } else if ((is_first || (after < end && *after == ',')) &&
+               (after = tl_json_key(tl_json_space(after + !is_first, end), end, &key)) &&
+               after < end) {
+        int known = tl_str_index(key, keys, TL_COUNT(keys));
+        *next = known < 0 ? UNKNOWN : (enum member)known;
+    } else {
+        return NULL;
+    }
+    size_t length = (size_t)(after - p);
+    if (length < sizeof leads->known->text) {
+        memmove(leads->known + 1, leads->known, sizeof leads->known - sizeof *leads->known);
+        memcpy(leads->known->text, p, length);
+        leads->known->length = (uint8_t)length;
+        leads->known->next = (uint8_t)*next;
+    }
+    return after;
+}
+
+TL_INLINE const char *pass_lead(struct chrome_parser *parser, const char *p, const char *end,
+                                enum member *member)
+{
+    struct chrome_leads *leads = &parser->leads[*member];
+#pragma GCC unroll 4
+    for (size_t i = 0; i < TL_COUNT(leads->known); i++) {
+        const struct chrome_lead *lead = &leads->known[i];
+        const char *after = p + lead->length;
+        /* More spacing may follow this time. */
+        if (tl_common_prefix32(p, lead->text) >= lead->length && after > p && after <= end &&
+            ((unsigned char)*after > ' ' || lead->next == CLOSING)) {
+            *member = lead->next;
+            return after;
+        }
+    }
+    enum member next = UNKNOWN;
+    p = learn_lead(leads, *member == OPENING, p, end, &next);
+    *member = next;
+    return p;
+}
+
 const char *chrome_parse_event(struct chrome_parser *parser, const char *p, const char *end,
                                struct chrome_event *event)
 {
-    static const struct chrome_event blank = {
-        .ts = TL_NONE, .dur = TL_NONE, .tts = TL_NONE, .tdur = TL_NONE};
-    *event = blank;
-    p = tl_json_space(p + 1, end);
-    if (p < end && *p == '}')
-        return p + 1;
-    for (;;) {
-        struct tl_str key;
-        if (!(p = tl_json_key(p, end, &key)) ||
-            !(p = read_member(parser, event, key_word(key), p, end)))
-            return NULL;
-        p = tl_json_space(p, end);
-        if (p >= end || *p != ',')
-            return p < end && *p == '}' ? p + 1 : NULL;
-        p = tl_json_space(p + 1, end);
-    }
+    *event = (struct chrome_event){.ts = TL_NONE, .dur = TL_NONE, .tts = TL_NONE, .tdur = TL_NONE};
+    for (enum member member = OPENING;
+         (p = pass_lead(parser, p, end, &member)) && member != CLOSING;)
+        if (!(p = read_member(parser, event, member, p, end)))
+            break;
+    return p;
 }
 
 void chrome_parser_free(struct chrome_parser *parser)

@@ -16,11 +16,23 @@ struct chrome_event {
     struct tl_str args; /* without its spacing; borrowed from the parser until the next event */
 };
 
+/* A producer spells its events alike, so the text from one value to the next (comma, key, colon and
+ * spacing) has nearly always been seen after the same member, and is passed in one comparison. */
+struct chrome_leads {
+    struct chrome_lead {
+        char text[32];
+        uint8_t length, next;
+    } known[6];
+};
+
+#define CHROME_MEMBERS 20
+
 /* Zero but for the feed is ready. */
 struct chrome_parser {
     struct tl_feed *feed;
     struct tl_buf args, scratch;
     const struct tl_label *recent_cat;
+    struct chrome_leads leads[CHROME_MEMBERS];
 };
 
 /* Parses the strict JSON object at `p`, in padded text. Returns its end, or NULL. */

@@ -5,7 +5,7 @@
 
 #include "base/diag.h"
 
-enum { SMALLEST_BLOCK = 1 << 11, LARGEST_BLOCK = 1 << 20, ALIGNMENT = 16 };
+enum { SMALLEST_BLOCK = 1 << 11, LARGEST_BLOCK = 1 << 20, ALIGNMENT = 16, CACHE_LINE = 64 };
 
 struct tl_arena_block {
     struct tl_arena_block *previous;
@@ -22,6 +22,11 @@ static void *checked(void *memory)
 void *tl_alloc(size_t size)
 {
     return checked(calloc(1, size ? size : 1));
+}
+
+void *tl_alloc_aligned(size_t size)
+{
+    return checked(aligned_alloc(CACHE_LINE, (size + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE));
 }
 
 void *tl_realloc(void *old, size_t size)

@@ -6,6 +6,8 @@
 #include "base/str.h"
 
 __attribute__((returns_nonnull)) void *tl_alloc(size_t size); /* zeroed; release with free */
+__attribute__((returns_nonnull)) void *
+tl_alloc_aligned(size_t size); /* to a cache line; not zeroed */
 __attribute__((returns_nonnull)) void *tl_realloc(void *old, size_t size);
 __attribute__((returns_nonnull)) char *tl_format(const char *format, ...) TL_PRINTF(1); /* owned */
 

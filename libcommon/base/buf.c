@@ -5,10 +5,21 @@
 #include "base/alloc.h"
 #include "base/output.h"
 
+enum { SMALLEST_ALIGNED = 64 << 10, LARGEST_ALIGNED = 2 << 20 };
+
 void tl_buf_grow(struct tl_buf *buf, size_t more)
 {
     buf->cap = TL_MAX(buf->n + more + TL_PAD, buf->cap + buf->cap / 2 + TL_PAD);
-    buf->p = tl_realloc(buf->p, buf->cap);
+    if (buf->cap < SMALLEST_ALIGNED || buf->cap > LARGEST_ALIGNED) {
+        buf->p = tl_realloc(buf->p, buf->cap);
+        return;
+    }
+    /* malloc puts a large block 16 bytes into a page, and some AMD processors copy file pages to
+     * that offset five times slower. */
+    char *aligned = tl_alloc_aligned(buf->cap);
+    tl_copy(aligned, (struct tl_str){buf->p, buf->n});
+    free(buf->p);
+    buf->p = aligned;
 }
 
 void tl_buf_free(struct tl_buf *buf)

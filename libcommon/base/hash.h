@@ -12,6 +12,12 @@ uint64_t tl_hash_number(uint64_t seed, uint64_t number);
 /* Differs from run to run, so that no input can be chosen to collide in a table. */
 extern uint64_t tl_table_seed;
 
+/* A second probe is a mispredicted branch, so tables that fit the cache are kept sparse. */
+TL_INLINE bool tl_table_is_crowded(size_t count, size_t slots)
+{
+    return count * (slots < 1U << 16 ? 8 : 2) >= slots;
+}
+
 /* Writes the TL_ID_LENGTH characters that stand for `hash` in a record. */
 TL_INLINE char *tl_id_write(char *out, uint64_t hash)
 {

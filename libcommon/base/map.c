@@ -15,7 +15,7 @@ static void grow(struct tl_map *map)
 
 void tl_map_put(struct tl_map *map, uint64_t key, void *value)
 {
-    if (map->count * 2 >= map->size)
+    if (tl_table_is_crowded(map->count, map->size))
         grow(map);
     struct tl_map_entry *entry = tl_map_probe(map, key);
     map->count += !entry->value;

@@ -25,6 +25,12 @@ TL_INLINE unsigned tl_mask_special(const char *p)
         _mm_or_si128(marks, _mm_cmplt_epi8(bytes, _mm_set1_epi8(' '))));
 }
 
+TL_INLINE unsigned tl_mask_same(const char *p, const char *other)
+{
+    return (unsigned)_mm_movemask_epi8(_mm_cmpeq_epi8(_mm_loadu_si128((const __m128i *)p),
+                                                      _mm_loadu_si128((const __m128i *)other)));
+}
+
 TL_INLINE size_t tl_count_byte(struct tl_str text, char byte)
 {
     size_t count = 0, at = 0;
@@ -60,6 +66,14 @@ TL_INLINE unsigned tl_mask_special(const char *p)
     return mask;
 }
 
+TL_INLINE unsigned tl_mask_same(const char *p, const char *other)
+{
+    unsigned mask = 0;
+    for (int i = 0; i < TL_LANES; i++)
+        mask |= (unsigned)(p[i] == other[i]) << i;
+    return mask;
+}
+
 TL_INLINE size_t tl_count_byte(struct tl_str text, char byte)
 {
     size_t count = 0;
@@ -68,3 +82,11 @@ TL_INLINE size_t tl_count_byte(struct tl_str text, char byte)
     return count;
 }
 #endif
+
+/* How many leading bytes of two runs of 32 are the same. */
+TL_INLINE unsigned tl_common_prefix32(const char *p, const char *other)
+{
+    uint64_t same = tl_mask_same(p, other) | (uint64_t)tl_mask_same(p + TL_LANES, other + TL_LANES)
+                                                 << TL_LANES;
+    return (unsigned)__builtin_ctzll(~same);
+}

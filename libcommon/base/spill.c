@@ -3,14 +3,23 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
-#include <stdatomic.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/diag.h"
 
-static size_t budget = TL_DEFAULT_MEMORY;
-static _Atomic size_t in_memory;
+enum { SLAB_BYTES = 2 << 20, SLAB_HEADER = 64, MALLOC_BYTES = 4 << 20 };
+
+/* Small totals come from malloc. Beyond that, blocks share huge pages, because faulting in a
+ * hundred megabytes by the small page costs as much as sorting them. */
+struct tl_slab {
+    size_t used, blocks;
+};
+
+static pthread_mutex_t memory_lock = PTHREAD_MUTEX_INITIALIZER;
+static size_t budget = TL_DEFAULT_MEMORY / 4 * 3, in_memory;
+static struct tl_slab *open_slab;
 
 /* One file for the whole process, so that thousands of sources need one descriptor. */
 static pthread_mutex_t file_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -19,7 +28,7 @@ static uint64_t file_end, blocks_on_disk;
 
 void tl_spill_set_budget(size_t bytes)
 {
-    budget = bytes;
+    budget = bytes / 4 * 3; /* the rest is for batches, buffers and names */
 }
 
 static const char *temporary_folder(void)
@@ -57,15 +66,60 @@ static uint64_t claim_disk(size_t size)
     return offset;
 }
 
+static void release_slab(struct tl_slab *slab)
+{
+    if (slab && --slab->blocks == 0) {
+        munmap(slab, SLAB_BYTES);
+        in_memory -= SLAB_BYTES;
+    }
+}
+
+static struct tl_slab *map_slab(void)
+{
+    char *region = mmap(NULL, 2 * (size_t)SLAB_BYTES, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (region == MAP_FAILED)
+        return NULL;
+    size_t before = -(uintptr_t)region % SLAB_BYTES;
+    munmap(region, before);
+    munmap(region + before + SLAB_BYTES, SLAB_BYTES - before);
+    madvise(region + before, SLAB_BYTES, MADV_HUGEPAGE);
+    struct tl_slab *slab = (struct tl_slab *)(region + before);
+    *slab = (struct tl_slab){.used = SLAB_HEADER, .blocks = 1}; /* being open counts as one */
+    in_memory += SLAB_BYTES;
+    return slab;
+}
+
+static void claim_memory(struct tl_block *block)
+{
+    size_t size = block->size + TL_PAD;
+    if (in_memory + size <= MALLOC_BYTES || size > SLAB_BYTES / 2) {
+        if (in_memory + size <= budget) {
+            in_memory += size;
+            block->memory = tl_realloc(NULL, size);
+        }
+        return;
+    }
+    if (open_slab && open_slab->used + size > SLAB_BYTES) {
+        release_slab(open_slab);
+        open_slab = NULL;
+    }
+    if (!open_slab && (in_memory + SLAB_BYTES > budget || !(open_slab = map_slab())))
+        return;
+    block->slab = open_slab;
+    block->memory = (char *)open_slab + open_slab->used;
+    open_slab->used += block->size;
+    open_slab->blocks++;
+}
+
 struct tl_block tl_block_store(struct tl_str bytes)
 {
     struct tl_block block = {.size = bytes.n};
-    if ((in_memory += bytes.n) <= budget) {
-        block.memory = tl_realloc(NULL, bytes.n + TL_PAD);
-    } else {
-        in_memory -= bytes.n;
+    pthread_mutex_lock(&memory_lock);
+    claim_memory(&block);
+    pthread_mutex_unlock(&memory_lock);
+    if (!block.memory)
         block.offset = claim_disk(bytes.n);
-    }
     tl_block_write(&block, 0, bytes.p, bytes.n);
     return block;
 }
@@ -103,8 +157,11 @@ void tl_block_write(struct tl_block *block, size_t at, const void *bytes, size_t
 void tl_block_free(struct tl_block *block)
 {
     if (block->memory) {
-        in_memory -= block->size;
-        free(block->memory);
+        pthread_mutex_lock(&memory_lock);
+        release_slab(block->slab);
+        in_memory -= block->slab ? 0 : block->size + TL_PAD;
+        pthread_mutex_unlock(&memory_lock);
+        free(block->slab ? NULL : block->memory);
     } else if (block->size) {
         pthread_mutex_lock(&file_lock);
         blocks_on_disk--;

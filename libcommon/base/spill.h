@@ -11,6 +11,7 @@ void tl_spill_set_budget(size_t bytes);
 /* Bytes kept in memory while the budget lasts, else on disk. */
 struct tl_block {
     char *memory; /* padded; NULL when on disk */
+    struct tl_slab *slab;
     uint64_t offset;
     size_t size;
 };

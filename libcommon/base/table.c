@@ -29,7 +29,7 @@ static void grow(struct tl_table *table)
 
 void *tl_table_get(struct tl_table *table, struct tl_str key, size_t entry_size, bool *is_new)
 {
-    if (table->all.n * 2 >= table->size)
+    if (tl_table_is_crowded(table->all.n, table->size))
         grow(table);
     uint32_t hash = (uint32_t)tl_hash(tl_table_seed, key);
     struct tl_key **slot = probe(table, key, hash);
