@@ -21,6 +21,13 @@ static const char *put_text(const struct walk *walk, const char *p, uint32_t fie
     return p;
 }
 
+static void put_empty(struct tl_buf *out, uint64_t type)
+{
+    size_t value = pb_put_open(out, ANNOTATION_NESTED);
+    pb_put_number(out, NESTED_TYPE, type);
+    pb_put_close(out, value);
+}
+
 static const char *put_value(const struct walk *walk, const char *p, int depth)
 {
     bool nests = *p == '{' || *p == '[';
@@ -37,8 +44,10 @@ static const char *put_value(const struct walk *walk, const char *p, int depth)
         pb_put_number(walk->out, ANNOTATION_INT, (uint64_t)whole);
     else if (!nests && *p != 'n' && tl_json_real(p, walk->end, &real))
         pb_put_fixed(walk->out, ANNOTATION_REAL, &real);
-    else
-        pb_put_text(walk->out, ANNOTATION_JSON, tl_str_between(p, after));
+    else if (nests && depth < DEEPEST)
+        put_empty(walk->out, *p == '{' ? NESTED_OBJECT : NESTED_ARRAY);
+    else if (*p != 'n') /* null is an annotation with no value */
+        pb_put_text(walk->out, ANNOTATION_STRING, tl_str_between(p, after));
     return after;
 }
 

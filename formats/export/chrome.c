@@ -138,7 +138,7 @@ static void on_begin(struct export_writer *writer, struct export_span *span,
 {
     struct chrome *chrome = (struct chrome *)writer;
     struct tl_buf *out = writer->out;
-    bool is_instant = !span->dur && !span->open;
+    bool is_instant = chrome->is_thread ? export_is_instant(span) : !span->dur && !span->open;
     if (chrome->is_thread || (is_instant && chrome->track->kind == TL_TRACK_PROCESS)) {
         open_placed(chrome, span->open ? 'B' : is_instant ? 'i' : 'X', span->ts);
         if (is_instant)
@@ -189,7 +189,7 @@ static void add_task_name(struct tl_buf *out, const struct export_thread *thread
                                           : TL_STR("<...>");
     name = tl_utf8_prefix(name, LONGEST_TASK_NAME);
     for (size_t i = 0; i < name.n; i++)
-        tl_buf_putc(out, (char)((unsigned char)name.p[i] < ' ' || strchr("\"\\=[#", name.p[i])
+        tl_buf_putc(out, (char)((unsigned char)name.p[i] < ' ' || strchr("\"\\=[", name.p[i])
                                     ? '_'
                                     : name.p[i]));
 }

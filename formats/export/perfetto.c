@@ -179,7 +179,7 @@ static void on_begin(struct export_writer *writer, struct export_span *span,
     uint64_t name = intern(perfetto, INTERNED_NAMES, span->name);
     uint64_t cat = span->cat_json ? intern(perfetto, INTERNED_CATEGORIES, span->cat_json) : 0;
     struct opened event =
-        open_event(perfetto, span->dur || span->open ? TYPE_BEGIN : TYPE_INSTANT, span->ts);
+        open_event(perfetto, export_is_instant(span) ? TYPE_INSTANT : TYPE_BEGIN, span->ts);
     pb_put_number(writer->out, EVENT_NAME_IID, name);
     if (cat)
         pb_put_number(writer->out, EVENT_CATEGORY_IIDS, cat);
@@ -193,7 +193,7 @@ static void on_end(struct export_writer *writer, const struct export_span *span,
                    const struct export_link *links, size_t link_count)
 {
     struct perfetto *perfetto = (struct perfetto *)writer;
-    if (!span->dur)
+    if (export_is_instant(span))
         return;
     struct opened event = open_event(perfetto, TYPE_END, span->ts + span->dur);
     if (span->holds_open) /* or this would end the span inside */

@@ -74,6 +74,12 @@ void export_spool_play(struct tl_export *export, struct export_writer *writer);
 /* A counter's name, made to tell it from its like on other threads and CPUs. */
 struct tl_str export_counter_name(struct tl_buf *text, const struct tl_track *track);
 
+/* A span too short for the clock can still have used CPU time, which an instant cannot hold. */
+TL_INLINE bool export_is_instant(const struct export_span *span)
+{
+    return !span->dur && !span->open && span->cpu_dur == TL_NONE;
+}
+
 /* A device's stream is shown as a thread too. */
 TL_INLINE bool export_is_thread(const struct tl_track *track)
 {

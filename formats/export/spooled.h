@@ -5,8 +5,9 @@
 #include "base/pack.h"
 #include "export/spool.h"
 
-#define EXPORT_KERNEL_TRACK (UINT64_C(1) << 32) /* added to the index of one that is written last  \
-                                                 */
+#define EXPORT_KERNEL_TRACK                                                                        \
+    (UINT64_C(1) << 32) /* added to the index of one that is written last                          \
+                         */
 #define EXPORT_AFTER_LINKS (UINT64_C(1) << 62)
 
 struct export_clock {

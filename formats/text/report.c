@@ -4,7 +4,9 @@
 
 #define SECTIONS(X)                                                                                \
     X(opening)                                                                                     \
-    X(findings) X(problems) X(programs) X(operators) X(names) X(groups) X(tracks) X(counters)
+    X(findings)                                                                                    \
+    X(problems) X(programs) X(operators) X(names) X(groups) X(cpus) X(processes) X(threads)        \
+        X(tracks) X(counters)
 
 #define X(name) tl_section tl_section_##name;
 SECTIONS(X)
