@@ -18,6 +18,8 @@ struct tl_output {
     char *target;  /* the path to replace on closing; NULL when writing in place */
     char *staging; /* the name the file has just before that */
     bool staged, replaces;
+    bool outlasts_failure;
+    int failure;                                      /* the errno that it has outlasted */
     void (*take)(void *context, struct tl_str bytes); /* in place of all the above */
     void *context;
 };
@@ -85,15 +87,23 @@ void tl_output_write(struct tl_output *output, struct tl_str bytes)
         output->take(output->context, bytes);
         return;
     }
-    while (bytes.n) {
+    while (bytes.n && !output->failure) {
         ssize_t written = write(output->fd, bytes.p, bytes.n);
         if (written >= 0)
             bytes = tl_str_after(bytes, (size_t)written);
+        else if (errno != EINTR && output->outlasts_failure)
+            tl_warn("cannot write %s: %s; still receiving, so that the sender is not harmed",
+                    output->name, strerror(output->failure = errno));
         else if (errno == EPIPE) /* SIGPIPE is ignored, and `| head` should still end quietly */
             _exit(TL_EXIT_FAILED);
         else if (errno != EINTR)
             fail(output);
     }
+}
+
+void tl_output_outlast_failure(struct tl_buf *buf)
+{
+    buf->output->outlasts_failure = true;
 }
 
 static void release(struct tl_buf *buf)
@@ -108,6 +118,8 @@ void tl_output_close(struct tl_buf *buf)
 {
     struct tl_output *output = buf->output;
     tl_buf_flush(buf);
+    if ((errno = output->failure))
+        fail(output);
     if (output->target && !output->staged) {
         char self[64];
         snprintf(self, sizeof self, "/proc/self/fd/%d", output->fd);

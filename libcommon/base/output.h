@@ -10,6 +10,8 @@ void tl_output_open(struct tl_buf *buf, const char *path);
 void tl_output_open_function(struct tl_buf *buf, void (*take)(void *context, struct tl_str bytes),
                              void *context);
 void tl_output_write(struct tl_output *output, struct tl_str bytes);
+/* From now on a failed write drops what follows, and the process ends only on closing. */
+void tl_output_outlast_failure(struct tl_buf *buf);
 /* Flushes, puts the file in place and frees `buf`. */
 void tl_output_close(struct tl_buf *buf);
 /* For a result not worth an earlier one: as tl_output_close, but an existing file is kept. */

@@ -47,8 +47,12 @@ void tl_track_label(struct tl_buf *out, const struct tl_catalog *catalog,
         tl_buf_add(out, tl_source_label(catalog, track->source));
     separate(out, start, track->process.n || track->pid.n);
     tl_process_label(out, track->process, track->pid);
-    separate(out, start, track->thread.n || track->tid.n);
-    add_named(out, track->kind == TL_TRACK_DEVICE ? "stream" : "thread", track->thread, track->tid);
+    /* A source that is one thread, as a Timely worker is, need not be named twice. */
+    if (!track->source || !tl_str_eq(track->thread, tl_source_label(catalog, track->source))) {
+        separate(out, start, track->thread.n || track->tid.n);
+        add_named(out, track->kind == TL_TRACK_DEVICE ? "stream" : "thread", track->thread,
+                  track->tid);
+    }
     separate(out, start, track->cpu != TL_NONE);
     if (track->cpu != TL_NONE)
         tl_buf_printf(out, "CPU %" PRId64, track->cpu);

@@ -1,0 +1,30 @@
+#include "live/live.h"
+
+#include <unistd.h>
+
+#include "timely/receiver.h"
+
+/* Bounds how long bytes wait before they are decoded and written. */
+enum { REST_US = 20000 };
+
+void tl_live_decode(struct tl_listener *listener, struct tl_job *job, const char *variant)
+{
+    struct tl_timely_receiver *timely = tl_timely_receiver_new(job, variant);
+    size_t count = 0;
+    for (bool finished = false, busy = false; !finished || busy;) {
+        finished = tl_listener_finished(listener);
+        for (struct tl_connection *connection; (connection = tl_listener_next(listener)); count++)
+            tl_timely_receiver_add(timely, connection);
+        busy = tl_timely_receiver_read(timely);
+        tl_buf_flush(tl_job_output(job));
+        if (!busy && !finished)
+            usleep(REST_US);
+    }
+    tl_timely_receiver_close(timely);
+    struct tl_error error;
+    if (tl_listener_close(listener, &error) < 0)
+        tl_job_fail(job, "--save", "not_saved", "%s", error.text);
+    if (!count)
+        tl_job_fail(job, "--listen", "no_traces", "nothing was received");
+    tl_job_finish(job);
+}

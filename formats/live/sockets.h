@@ -1,0 +1,13 @@
+#pragma once
+
+#include <poll.h>
+
+#include "base/diag.h"
+
+/* Listens on "[HOST:]PORT" and says where on stderr. Returns a socket that does not block, or -1.
+ * An address that is not of that form is a usage error. */
+int tl_socket_listen(const char *address, struct tl_error *error);
+
+/* A program whose log connection closes may crash; Timely's do. So the sockets go to a detached
+ * process that discards what they bring until they close. `sockets` is in order of descriptor. */
+void tl_sockets_hand_over(struct pollfd *sockets, size_t count);

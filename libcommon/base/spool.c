@@ -1,0 +1,48 @@
+#include "base/spool.h"
+
+enum { BLOCK_BYTES = 64 << 10 };
+
+static void seal(struct tl_spool *spool)
+{
+    *TL_APPEND(spool->blocks) = tl_block_store(tl_buf_text(&spool->newest));
+    spool->newest.n = 0;
+}
+
+void tl_spool_write(struct tl_spool *spool, struct tl_str bytes)
+{
+    pthread_mutex_lock(&spool->lock);
+    tl_buf_add(&spool->newest, bytes);
+    if (spool->newest.n >= BLOCK_BYTES)
+        seal(spool);
+    pthread_mutex_unlock(&spool->lock);
+}
+
+size_t tl_spool_read(struct tl_spool *spool, char *out, size_t room)
+{
+    size_t count = 0;
+    pthread_mutex_lock(&spool->lock);
+    if (!spool->blocks.n && spool->newest.n)
+        seal(spool);
+    if (spool->blocks.n) {
+        struct tl_block *block = &spool->blocks.at[spool->first];
+        count = TL_MIN(room, block->size - spool->taken);
+        tl_block_read(block, spool->taken, out, count);
+        if ((spool->taken += count) == block->size) {
+            tl_block_free(block);
+            spool->taken = 0;
+            if (++spool->first == spool->blocks.n)
+                spool->first = spool->blocks.n = 0;
+        }
+    }
+    pthread_mutex_unlock(&spool->lock);
+    return count;
+}
+
+void tl_spool_free(struct tl_spool *spool)
+{
+    TL_EACH (block, spool->blocks)
+        tl_block_free(block);
+    free(spool->blocks.at);
+    tl_buf_free(&spool->newest);
+    pthread_mutex_destroy(&spool->lock);
+}

@@ -1,0 +1,22 @@
+/* A queue of bytes between two threads, of any length: past the memory budget it goes to disk. */
+#pragma once
+
+#include <pthread.h>
+
+#include "base/alloc.h"
+#include "base/buf.h"
+#include "base/spill.h"
+
+struct tl_spool {
+    pthread_mutex_t lock;
+    TL_VEC(struct tl_block) blocks;
+    size_t first, taken; /* the oldest block, and how much of it has been read */
+    struct tl_buf newest;
+};
+
+#define TL_SPOOL ((struct tl_spool){.lock = PTHREAD_MUTEX_INITIALIZER})
+
+void tl_spool_write(struct tl_spool *spool, struct tl_str bytes);
+/* Returns how many bytes it took, which is 0 only if there are none for now. */
+size_t tl_spool_read(struct tl_spool *spool, char *out, size_t room);
+void tl_spool_free(struct tl_spool *spool);
