@@ -65,7 +65,7 @@ load chrome
 }
 
 @test "one span around a whole spilled trace has its self time" {
-    { events "$(whole all 0 400000)" | head -n 1
+    { events "$(whole all 0 400000)" | sed 2d
       seq 0 4 399996 | sed 's/.*/,{"pid":1,"tid":1,"ph":"X","name":"a","ts":&,"dur":3}/'
       echo ']'; } >t.json
     same "$(tl-decode --memory 0 t.json | grep '"all"' | pick span .self)" '[100000000]'
