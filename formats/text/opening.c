@@ -20,6 +20,23 @@ static void write_title(struct tl_report *report)
         tl_page_heading(&report->page, "%s sources", tl_show_count((int64_t)count).text);
 }
 
+static void write_filter(struct tl_report *report)
+{
+    int64_t from = tl_field_int(&report->fields, "from", TL_NONE),
+            to = tl_field_int(&report->fields, "to", TL_NONE);
+    struct tl_str command = tl_field_text(&report->fields, "command");
+    if (from == TL_NONE && to == TL_NONE)
+        tl_page_text(&report->page, TL_STRONG, false, "Filtered: the totals cover what %.*s kept.",
+                     TL_STR_ARG(command));
+    else
+        tl_page_text(&report->page, TL_STRONG, false,
+                     "Window: the totals cover the whole of the spans that overlap %s to %s of the "
+                     "run (%.*s).",
+                     tl_show_time((double)TL_MAX(from, 0)).text,
+                     to == TL_NONE ? "the end" : tl_show_time((double)to).text,
+                     TL_STR_ARG(command));
+}
+
 void tl_section_opening(struct tl_report *report)
 {
     int64_t spans = 0, tracks = 0, longest = 0;
@@ -40,6 +57,15 @@ void tl_section_opening(struct tl_report *report)
     if (report->results->partial)
         tl_page_text(&report->page, TL_ALARM, false,
                      "Partial: some of the input is missing or damaged.");
+    struct tl_table commands = {0};
+    for (size_t at = 0; tl_report_next(report, "filter", &at);) {
+        bool is_new;
+        tl_table_get(&commands, tl_field_json(&report->fields, "command"), sizeof(struct tl_key),
+                     &is_new);
+        if (is_new)
+            write_filter(report);
+    }
+    tl_table_free(&commands);
     if (report->results->excerpt)
         tl_page_text(&report->page, TL_STRONG, false,
                      "Excerpt: the figures cover only the records that were selected.");

@@ -97,6 +97,8 @@ void tl_section_tracks(struct tl_report *report)
         if (track && tl_track_does_work(track->kind) && tl_field_int(stat, "busy", 0) > 0)
             tl_report_choose(report, &rows, at, tl_field_real(stat, "busy", 0));
     }
+    /* Part of the work over all of the time would be no load. */
+    bool is_filtered = tl_report_next(report, "filter", &(size_t){0});
     if (rows.n)
         tl_page_heading(&report->page, "Busiest tracks");
     struct tl_grid grid = TL_GRID(columns);
@@ -104,7 +106,8 @@ void tl_section_tracks(struct tl_report *report)
         const struct tl_source *source = tl_field_track(catalog, stat, "track")->source;
         int64_t idle = tl_field_int(stat, "idle", 0);
         tl_report_time(report, &grid, "busy");
-        tl_cell_share(&grid, tl_field_int(stat, "busy", 0), tl_source_length(source));
+        tl_cell_share(&grid, tl_field_int(stat, "busy", 0),
+                      is_filtered ? 0 : tl_source_length(source));
         tl_cell_time(&grid, idle ? idle : TL_NONE);
         tl_report_count(report, &grid, "count");
         tl_report_track(report, &grid, "track");
