@@ -97,3 +97,10 @@ print(json.dumps([[r["name"], r["thread"], r["dur"]] for r in csv.DictReader(sys
     [ ! -e out ]
     run -2 tl-export records
 }
+
+@test "a turn of no length does not cut short the next" {
+    printf ' a-%s [0] 1.00000%s: sched_switch: a:%s [1] S ==> a:%s [1]\n' 0 1 0 7 7 1 7 8 8 5 8 0 | tl-decode >kernel
+    for format in chrome perfetto; do
+        same "$(tl-export --to $format kernel | tl-decode | pick span '[.tid, .dur, .open]')" '[[8,4000,null],[7,0,null]]'
+    done
+}

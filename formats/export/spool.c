@@ -32,7 +32,9 @@ void export_spool_span(struct tl_export *export, const struct tl_event *span)
     out = tl_pack_text(out, args);
     if (span->track->kind == TL_TRACK_CPU)
         out = tl_pack_text(tl_pack_text(out, span->pid_json), span->tid_json);
-    add(spool, span->track, span->ts, EXPORT_AFTER_LINKS + spool->order++, out);
+    /* A turn of no length came before the one that starts with it, and is not inside it. */
+    uint64_t later = span->track->kind == TL_TRACK_CPU && span->dur ? EXPORT_AFTER_LINKS : 0;
+    add(spool, span->track, span->ts, EXPORT_AFTER_LINKS + later + spool->order++, out);
 }
 
 void export_spool_counter(struct tl_export *export, const struct tl_event *counter)

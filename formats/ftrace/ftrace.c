@@ -169,8 +169,9 @@ static void decode(struct tl_decoding *decoding)
     if (!input)
         return;
     struct tl_recorder *recorder = tl_recorder_new(&decoding->job, "ftrace", input->name);
-    struct shared shared = {input, recorder, PTHREAD_MUTEX_INITIALIZER, .turns = TL_TURNSTILE,
-                            .all.batch.feed = tl_recorder_feed(recorder)};
+    struct shared shared = {
+        input, recorder, PTHREAD_MUTEX_INITIALIZER, .turns = TL_TURNSTILE,
+        .all = {.batch.feed = tl_recorder_feed(recorder), .threads = decoding->job.threads}};
     if (ftrace_is_html(tl_input_peek(input, TL_SNIFF_BYTES)))
         ftrace_read_html(&shared.all, input, recorder);
     else

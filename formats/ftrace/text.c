@@ -106,6 +106,7 @@ void ftrace_text_finish(struct ftrace_text *text, struct tl_recorder *recorder)
 {
     ftrace_text_report(text, recorder, 0);
     kernel_unread_report(&text->unread, recorder, "unread_kernel_event", "these kernel events");
-    kernel_finish(&text->batch, recorder, &(struct kernel_settings){0});
+    kernel_finish(&text->batch, recorder,
+                  &(struct kernel_settings){.threads = TL_MAX(text->threads, 1)});
     tl_buf_free(&text->pending);
 }

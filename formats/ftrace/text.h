@@ -9,6 +9,7 @@
 /* One for each thread. Zero but for `batch.feed` is empty. */
 struct ftrace_text {
     struct kernel_batch batch;
+    int threads; /* for finishing; 0 is 1 */
     struct tl_table unread;
     int64_t events;
     struct {

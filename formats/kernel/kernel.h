@@ -57,6 +57,7 @@ struct kernel_batch {
 };
 
 struct kernel_settings {
+    int threads; /* that may be used */
     /* Events before `started` are dropped. Those before `complete` only say who is running. */
     int64_t started, complete;
     bool has_parked_state; /* Linux 4.14 or later */

@@ -1,9 +1,16 @@
 /* Kernel events, in time order, as spans and counters. */
 #include "kernel/sched.h"
 
+enum { EVENTS_AT_ONCE = 24 << 10, ORDER_BITS_PER_PART = 20, MOST_THREADS = 3 };
+
 struct replay {
+    pthread_mutex_t lock; /* guards all of this */
+    struct tl_merge *events;
+    uint64_t parts;
+    int64_t last, early;
+    bool is_done;
     const struct kernel_settings *settings;
-    struct tl_feed *feed;
+    struct tl_feed *feed; /* of the thread that holds the lock */
     struct kernel_tasks tasks;
     struct kernel_sched sched;
     struct tl_map open_scopes;
@@ -161,55 +168,88 @@ TL_INLINE struct kernel_event unpack(const struct tl_sorted *sorted)
     return event;
 }
 
-/* Returns the time of the last event, or INT64_MIN. */
-static int64_t replay_events(struct replay *replay, struct tl_sorter *events)
+static void replay_part(struct replay *replay)
 {
     const struct kernel_settings *settings = replay->settings;
-    struct tl_merge *merge = tl_merge_new(events);
-    int64_t last = INT64_MIN, early = 0;
-    for (const struct tl_sorted *sorted; (sorted = tl_merge_next(merge));) {
+    /* After whatever else the source holds. */
+    tl_feed_seek(replay->feed, (UINT64_C(1) << 62) + (replay->parts++ << ORDER_BITS_PER_PART));
+    for (int i = 0; i < EVENTS_AT_ONCE; i++) {
+        const struct tl_sorted *sorted = tl_merge_next(replay->events);
+        if (!sorted) {
+            if (replay->last != INT64_MIN)
+                tl_feed_touch(replay->feed, replay->last);
+            kernel_sched_finish(&replay->sched, replay->last);
+            replay->is_done = true;
+            return;
+        }
         const struct kernel_event event = unpack(sorted);
         if (TL_UNLIKELY(event.ts < settings->started || event.ts < settings->complete)) {
             if (event.ts >= settings->started && event.kind == KERNEL_SWITCH)
                 kernel_sched_note(&replay->sched, &event);
-            early++;
+            replay->early++;
             continue;
         }
         int64_t ts = settings->convert ? settings->convert(settings->context, event.ts) : event.ts;
-        if (TL_UNLIKELY(last == INT64_MIN))
+        if (TL_UNLIKELY(replay->last == INT64_MIN))
             tl_feed_touch(replay->feed, ts);
-        last = TL_MAX(last, ts);
-        on_event(replay, &event, last);
+        replay->last = TL_MAX(replay->last, ts);
+        on_event(replay, &event, replay->last);
     }
-    tl_merge_free(merge);
-    if (early) {
-        tl_recorder_problem(replay->tasks.recorder, "early_kernel_event", NULL,
-                            "a kernel event from before every CPU was being traced was dropped");
-        tl_recorder_repeat(replay->tasks.recorder, "early_kernel_event", early - 1);
+}
+
+/* One thread follows the events while the others format and sort what they last gathered. */
+static void replay_parts(void *context)
+{
+    struct replay *replay = context;
+    struct tl_feed *feed = tl_feed_new(replay->tasks.recorder);
+    struct kernel_turns turns = {0};
+    pthread_mutex_lock(&replay->lock);
+    while (!replay->is_done) {
+        replay->feed = feed;
+        replay->sched.ended = &turns;
+        replay_part(replay);
+        pthread_mutex_unlock(&replay->lock);
+        kernel_feed_turns(feed, &turns);
+        tl_feed_seal(feed);
+        pthread_mutex_lock(&replay->lock);
     }
-    return last;
+    tl_feed_submit(feed);
+    pthread_mutex_unlock(&replay->lock);
+    tl_feed_free(feed);
+    free(turns.at);
 }
 
 void kernel_finish(struct kernel_batch *batch, struct tl_recorder *recorder,
                    const struct kernel_settings *settings)
 {
+    if (!batch->events.batch.n && !batch->events.runs.n && !batch->facts.batch.n &&
+        !batch->facts.runs.n) {
+        kernel_batch_free(batch);
+        return;
+    }
     struct tl_feed *feed = tl_recorder_feed(recorder);
-    struct replay replay = {.settings = settings,
-                            .feed = feed,
-                            .tasks.recorder = recorder,
-                            .sched = {&replay.tasks, feed, settings->has_parked_state},
-                            .binder = tl_feed_label(feed, TL_STR("binder")),
-                            .call = tl_feed_label(feed, TL_STR("binder transaction")),
-                            .reply = tl_feed_label(feed, TL_STR("binder reply")),
-                            .one_way = tl_feed_label(feed, TL_STR("binder transaction async")),
-                            .one_way_received = tl_feed_label(feed, TL_STR("binder async rcv"))};
-    tl_feed_seek(feed, UINT64_C(1) << 62); /* after whatever else the source holds */
+    struct replay replay = {
+        .settings = settings,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .last = INT64_MIN,
+        .tasks.recorder = recorder,
+        .sched = {.tasks = &replay.tasks, .has_parked_state = settings->has_parked_state},
+        .binder = tl_feed_label(feed, TL_STR("binder")),
+        .call = tl_feed_label(feed, TL_STR("binder transaction")),
+        .reply = tl_feed_label(feed, TL_STR("binder reply")),
+        .one_way = tl_feed_label(feed, TL_STR("binder transaction async")),
+        .one_way_received = tl_feed_label(feed, TL_STR("binder async rcv"))};
     kernel_batch_seal(batch);
     kernel_tasks_resolve(&replay.tasks, &batch->facts);
-    int64_t last = replay_events(&replay, &batch->events);
-    if (last != INT64_MIN)
-        tl_feed_touch(feed, last);
-    kernel_sched_finish(&replay.sched, last);
+    int threads = batch->events.runs.n > 1 ? TL_MIN(settings->threads, MOST_THREADS) : 1;
+    replay.events = tl_merge_new(&batch->events);
+    tl_run_threads(threads, replay_parts, &replay);
+    tl_merge_free(replay.events);
+    if (replay.early) {
+        tl_recorder_problem(recorder, "early_kernel_event", NULL,
+                            "a kernel event from before every CPU was being traced was dropped");
+        tl_recorder_repeat(recorder, "early_kernel_event", replay.early - 1);
+    }
     kernel_tasks_free(&replay.tasks);
     tl_map_free(&replay.open_scopes);
     tl_map_free(&replay.transactions);

@@ -50,12 +50,12 @@ static enum kernel_state state_after(uint32_t bits)
 
 #define NUMBER(out, key, value) tl_write_int(tl_copy(out, TL_STR(key)), value)
 
-static struct tl_str write_members(struct tl_buf *buf, const struct kernel_cpu *cpu, bool is_open)
+static struct tl_str write_members(struct tl_buf *buf, const struct kernel_turn *turn)
 {
-    const struct kernel_pause *pause = &cpu->pause;
-    int64_t waited = (pause->woken == TL_NONE ? cpu->since : pause->woken) - pause->since;
-    char *start = tl_buf_room(buf, LONGEST_TEXT), *out = tl_copy_padded(start, cpu->task->members);
-    if (is_open)
+    const struct kernel_pause *pause = &turn->pause;
+    int64_t waited = (pause->woken == TL_NONE ? turn->since : pause->woken) - pause->since;
+    char *start = tl_buf_room(buf, LONGEST_TEXT), *out = tl_copy_padded(start, turn->task->members);
+    if (turn->is_open)
         out = tl_copy(out, TL_STR(",\"open\":true"));
     if (pause->state == KERNEL_ASLEEP)
         out = NUMBER(out, ",\"sleeping\":", waited);
@@ -64,23 +64,21 @@ static struct tl_str write_members(struct tl_buf *buf, const struct kernel_cpu *
     else if (pause->state == KERNEL_PREEMPTED)
         out = NUMBER(out, ",\"preempted\":", waited);
     if (pause->woken != TL_NONE)
-        out = NUMBER(out, ",\"wakeup\":", cpu->since - pause->woken);
+        out = NUMBER(out, ",\"wakeup\":", turn->since - pause->woken);
     return tl_str_between(start, out);
 }
 
-/* `bits` is NULL if the turn's end was not seen. */
-static struct tl_str write_args(struct tl_buf *buf, const struct kernel_cpu *cpu,
-                                const uint32_t *bits)
+static struct tl_str write_args(struct tl_buf *buf, const struct kernel_turn *turn)
 {
-    const struct kernel_pause *pause = &cpu->pause;
+    const struct kernel_pause *pause = &turn->pause;
     char *start =
         tl_buf_room(buf, LONGEST_TEXT + (pause->blocked_in ? pause->blocked_in->json.n : 0));
-    char *out = NUMBER(start, "{\"prio\":", cpu->priority);
-    if (bits) {
+    char *out = NUMBER(start, "{\"prio\":", turn->priority);
+    if (!turn->is_open) {
         out = tl_copy(out, TL_STR(",\"end_state\":\""));
-        if (!(*bits & ~PREEMPTED))
-            out = tl_copy(out, *bits ? TL_STR("R+") : TL_STR("R"));
-        for (uint32_t rest = *bits & ~PREEMPTED; rest; rest &= rest - 1)
+        if (!(turn->end_state & ~PREEMPTED))
+            out = tl_copy(out, turn->end_state ? TL_STR("R+") : TL_STR("R"));
+        for (uint32_t rest = turn->end_state & ~PREEMPTED; rest; rest &= rest - 1)
             *out++ = letters[__builtin_ctz(rest)];
         *out++ = '"';
     }
@@ -94,25 +92,37 @@ static struct tl_str write_args(struct tl_buf *buf, const struct kernel_cpu *cpu
     return tl_str_between(start, out);
 }
 
-static void end_turn(struct kernel_sched *sched, struct kernel_cpu *cpu, int64_t ts,
-                     const uint32_t *bits)
+void kernel_feed_turns(struct tl_feed *feed, struct kernel_turns *turns)
 {
-    if (TL_UNLIKELY(!cpu->track))
-        cpu->track = tl_feed_track(
-            sched->feed,
+    struct tl_buf members = {0}, args = {0};
+    TL_EACH (turn, *turns) {
+        const struct tl_span_event span = {.track = turn->track,
+                                           .ts = turn->since,
+                                           .dur = turn->until - turn->since,
+                                           .name = turn->task->name,
+                                           .members = write_members(&members, turn),
+                                           .args = write_args(&args, turn)};
+        if (TL_LIKELY(span.dur))
+            tl_feed_span(feed, &span);
+        else
+            tl_feed_instant(feed, &span);
+    }
+    turns->n = 0;
+    tl_buf_free(&members);
+    tl_buf_free(&args);
+}
+
+static void end_turn(struct kernel_sched *sched, struct kernel_cpu *cpu, int64_t ts, bool is_open)
+{
+    if (TL_UNLIKELY(!cpu->turn.track))
+        cpu->turn.track = tl_feed_track(
+            tl_recorder_feed(sched->tasks->recorder),
             &(struct tl_track_spec){.kind = TL_TRACK_CPU, .cpu = TL_NUMBER(cpu - sched->cpus.at)});
-    if (TL_UNLIKELY(!cpu->task->track))
-        kernel_task_declare(sched->tasks, cpu->task);
-    const struct tl_span_event span = {.track = cpu->track,
-                                       .ts = cpu->since,
-                                       .dur = ts - cpu->since,
-                                       .name = cpu->task->name,
-                                       .members = write_members(&sched->members, cpu, !bits),
-                                       .args = write_args(&sched->args, cpu, bits)};
-    if (TL_LIKELY(span.dur))
-        tl_feed_span(sched->feed, &span);
-    else
-        tl_feed_instant(sched->feed, &span);
+    if (TL_UNLIKELY(!cpu->turn.task->track))
+        kernel_task_declare(sched->tasks, cpu->turn.task);
+    cpu->turn.until = ts;
+    cpu->turn.is_open = is_open;
+    *TL_APPEND(*sched->ended) = cpu->turn;
 }
 
 void kernel_sched_note(struct kernel_sched *sched, const struct kernel_event *event)
@@ -126,17 +136,17 @@ static void leave(struct kernel_sched *sched, struct kernel_cpu *cpu,
                   const struct kernel_event *event, int64_t ts)
 {
     uint32_t tid = event->tid == KERNEL_NO_ID ? cpu->tid : event->tid;
-    uint32_t bits = state_bits(sched, (uint32_t)(event->b >> 16));
+    uint32_t bits = cpu->turn.end_state = state_bits(sched, (uint32_t)(event->b >> 16));
     bool matches = !cpu->known || cpu->tid == tid;
     sched->mismatches += !matches;
-    if (cpu->task)
-        end_turn(sched, cpu, ts, matches ? &bits : NULL);
-    if (cpu->task && !matches)
-        cpu->task->pause = (struct kernel_pause){.woken = TL_NONE};
+    if (cpu->turn.task)
+        end_turn(sched, cpu, ts, !matches);
+    if (cpu->turn.task && !matches)
+        cpu->turn.task->pause = (struct kernel_pause){.woken = TL_NONE};
     if (!tid)
         return;
     struct kernel_task *task =
-        cpu->task && matches ? cpu->task : kernel_task_at(sched->tasks, tid, event->ts);
+        cpu->turn.task && matches ? cpu->turn.task : kernel_task_at(sched->tasks, tid, event->ts);
     task->pause = (struct kernel_pause){.state = state_after(bits), .since = ts, .woken = TL_NONE};
 }
 
@@ -150,13 +160,13 @@ void kernel_sched_switch(struct kernel_sched *sched, const struct kernel_event *
     leave(sched, cpu, event, ts);
     cpu->known = true;
     cpu->tid = (uint32_t)event->a;
-    cpu->task = cpu->tid ? kernel_task_at(sched->tasks, cpu->tid, event->ts) : NULL;
-    if (!cpu->task)
+    cpu->turn.task = cpu->tid ? kernel_task_at(sched->tasks, cpu->tid, event->ts) : NULL;
+    if (!cpu->turn.task)
         return;
-    cpu->since = ts;
-    cpu->priority = (int16_t)event->b;
-    cpu->pause = cpu->task->pause;
-    cpu->task->pause = (struct kernel_pause){.state = KERNEL_RUNNING, .woken = TL_NONE};
+    cpu->turn.since = ts;
+    cpu->turn.priority = (int16_t)event->b;
+    cpu->turn.pause = cpu->turn.task->pause;
+    cpu->turn.task->pause = (struct kernel_pause){.state = KERNEL_RUNNING, .woken = TL_NONE};
 }
 
 void kernel_sched_wake(struct kernel_sched *sched, const struct kernel_event *event, int64_t ts)
@@ -174,8 +184,8 @@ void kernel_sched_wake(struct kernel_sched *sched, const struct kernel_event *ev
 void kernel_sched_finish(struct kernel_sched *sched, int64_t last)
 {
     TL_EACH (cpu, sched->cpus)
-        if (cpu->task)
-            end_turn(sched, cpu, last, NULL);
+        if (cpu->turn.task)
+            end_turn(sched, cpu, last, true);
     if (sched->mismatches) {
         tl_recorder_problem(sched->tasks->recorder, "missed_switch", NULL,
                             "a switch names another thread than the one that was running, so "
@@ -183,6 +193,4 @@ void kernel_sched_finish(struct kernel_sched *sched, int64_t last)
         tl_recorder_repeat(sched->tasks->recorder, "missed_switch", sched->mismatches - 1);
     }
     free(sched->cpus.at);
-    tl_buf_free(&sched->members);
-    tl_buf_free(&sched->args);
 }

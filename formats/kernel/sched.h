@@ -4,22 +4,31 @@
 
 #include "kernel/tasks.h"
 
+struct kernel_turn {
+    uint32_t track, end_state;
+    struct kernel_task *task;
+    int64_t since, until;
+    int16_t priority;
+    bool is_open;
+    struct kernel_pause pause; /* that it ended */
+};
+
+struct kernel_turns {
+    struct kernel_turn *at;
+    size_t n, cap;
+};
+
 struct kernel_cpu {
-    uint32_t track;
     bool known; /* who is running */
     uint32_t tid;
-    struct kernel_task *task; /* NULL unless a span is under way */
-    int64_t since;
-    int16_t priority;
-    struct kernel_pause pause; /* that this turn ended */
+    struct kernel_turn turn; /* its task is NULL unless one is under way */
 };
 
 struct kernel_sched {
     struct kernel_tasks *tasks;
-    struct tl_feed *feed;
     bool has_parked_state;
     TL_VEC(struct kernel_cpu) cpus;
-    struct tl_buf members, args;
+    struct kernel_turns *ended; /* gathers the turns that end */
     int64_t mismatches;
 };
 
@@ -30,3 +39,5 @@ void kernel_sched_note(struct kernel_sched *sched, const struct kernel_event *ev
 void kernel_sched_wake(struct kernel_sched *sched, const struct kernel_event *event, int64_t ts);
 /* Leaves the turns under way open until `last`, and frees `sched`. */
 void kernel_sched_finish(struct kernel_sched *sched, int64_t last);
+/* Empties `turns` into spans. Safe beside the functions above, on another thread. */
+void kernel_feed_turns(struct tl_feed *feed, struct kernel_turns *turns);

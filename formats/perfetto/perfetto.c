@@ -109,9 +109,10 @@ static void decode(struct tl_decoding *decoding)
     if (!input)
         return;
     struct tl_recorder *recorder = tl_recorder_new(&decoding->job, "perfetto", input->name);
-    struct shared shared = {input, PTHREAD_MUTEX_INITIALIZER, .turns = TL_TURNSTILE,
-                            .decoder.recorder = recorder,
-                            .all.batch.feed = tl_recorder_feed(recorder)};
+    struct shared shared = {
+        input, PTHREAD_MUTEX_INITIALIZER, .turns = TL_TURNSTILE,
+        .decoder = {.recorder = recorder, .kernel.threads = decoding->job.threads},
+        .all.batch.feed = tl_recorder_feed(recorder)};
     bool is_small = tl_input_peek(input, BLOCK_BYTES).n < BLOCK_BYTES;
     tl_run_threads(is_small ? 1 : decoding->job.threads, decode_blocks, &shared);
     if (shared.bad_bundles) {

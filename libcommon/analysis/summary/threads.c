@@ -6,6 +6,7 @@
 #include "base/map.h"
 #include "base/units.h"
 
+enum { WAKEUPS_AT_ONCE = 10 };
 enum { SHORTEST_NOTABLE_WAIT_NS = 10000000, NOTABLE_RUNNING_PER_WAIT = 4 };
 
 struct thread {
@@ -13,6 +14,8 @@ struct thread {
     const struct tl_source *source;
     struct tl_str pid, tid, name;
     int64_t turns, running, preempted, sleeping, blocked;
+    /* Thousands of sketches fit no cache, and the misses of several additions overlap. */
+    int64_t waiting_count, waiting[WAKEUPS_AT_ONCE];
     struct tl_distribution wakeups;
 };
 
@@ -49,6 +52,13 @@ static struct thread *find_thread(struct threads *threads, const struct tl_sourc
     return thread;
 }
 
+static void add_waiting(struct thread *thread)
+{
+    for (int64_t i = 0; i < thread->waiting_count; i++)
+        tl_distribution_add(&thread->wakeups, thread->waiting[i]);
+    thread->waiting_count = 0;
+}
+
 static void on_span(void *state, const struct tl_event *span, int64_t busy_from)
 {
     (void)busy_from;
@@ -68,8 +78,9 @@ static void on_span(void *state, const struct tl_event *span, int64_t busy_from)
     thread->preempted += TL_MAX(span->preempted, 0);
     thread->sleeping += TL_MAX(span->sleeping, 0);
     thread->blocked += TL_MAX(span->blocked, 0);
-    if (span->wakeup >= 0)
-        tl_distribution_add(&thread->wakeups, span->wakeup);
+    thread->waiting[thread->waiting_count] = span->wakeup;
+    if ((thread->waiting_count += span->wakeup >= 0) == WAKEUPS_AT_ONCE)
+        add_waiting(thread);
 }
 
 static void merge(void *state, struct tl_fields *result)
@@ -131,6 +142,7 @@ static void write_threads(void *state, struct tl_buf *out)
     const struct thread *starved = NULL;
     for (size_t i = 0; i < threads->all.all.n; i++) {
         struct thread *thread = sorted[i];
+        add_waiting(thread);
         write_thread(threads, thread, out);
         if (runnable(thread) > (starved ? runnable(starved) : SHORTEST_NOTABLE_WAIT_NS))
             starved = thread;
