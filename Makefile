@@ -14,6 +14,8 @@ TUNING := $(shell $(CC) -mstringop-strategy=libcall -E - </dev/null >/dev/null 2
 # Each tool loads only the libraries it calls, which keeps small traces quick.
 PROJECT_LIBS = -pthread -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm
 
+LINK = $(CC) $(CFLAGS) $(LDFLAGS) $^ $(PROJECT_LIBS) $(LDLIBS) -o $@
+
 LIBRARY_SOURCES := $(sort $(shell find libcommon formats -name '*.c'))
 TOOL_SOURCES := $(sort $(wildcard tools/*.c))
 LIBRARY := $(BUILD)/libtracelines.a
@@ -40,7 +42,7 @@ $(LIBRARY): $(LIBRARY_SOURCES:%.c=$(BUILD)/obj/%.o)
 
 $(BUILD)/bin/%: $(BUILD)/obj/tools/%.o $(LIBRARY)
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(PROJECT_LIBS) $(LDLIBS) -o $@
+	$(LINK)
 
 $(BUILD)/bin/tl-report: scripts/tl-report
 	install -D -m 755 $< $@

@@ -12,7 +12,13 @@ PYTHON_SOURCES := $(shell find scripts tests -name '*.py' -not -path '*/node_mod
 
 .PHONY: test test-sanitized format lint lint-compile lint-format lint-tidy lint-shell lint-man lint-python
 
-test: all
+PROPERTIES := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/properties/*.c))
+
+$(BUILD)/properties/%: $(BUILD)/obj/tests/properties/%.o $(LIBRARY)
+	@mkdir -p $(@D)
+	$(LINK)
+
+test: all $(PROPERTIES)
 	TL_BIN=$(abspath $(BUILD)/bin) bats --jobs $(JOBS) $(TESTS)
 
 # This build also takes the portable path in place of the vector one.
