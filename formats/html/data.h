@@ -7,7 +7,7 @@
 #include "base/json_write.h"
 #include "stream/results.h"
 
-enum tl_html_entity { TL_HTML_SOURCE, TL_HTML_TRACK, TL_HTML_NODE, TL_HTML_ENTITIES };
+enum tl_html_entity { TL_HTML_SOURCE, TL_HTML_TRACK, TL_HTML_NODE, TL_HTML_EDGE, TL_HTML_ENTITIES };
 
 struct tl_html_numbering {
     TL_VEC(const struct tl_key *) entries;
@@ -31,6 +31,9 @@ struct tl_html_data {
     struct tl_table labels;
     TL_VEC(struct tl_html_detail) details; /* of every span, in the order written */
 };
+
+/* Adds the records of the graph view to `results`, if there are nodes. */
+void tl_html_add_graph(struct tl_results *results);
 
 /* Writes the whole of `data->json`. */
 void tl_html_data_write(struct tl_html_data *data);

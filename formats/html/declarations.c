@@ -1,4 +1,4 @@
-/* The sources, tracks and nodes that the rest of the data refers to, and counts of them all. */
+/* The declarations that the rest of the data refers to, and counts of the whole input. */
 #include "html/data.h"
 #include "stream/labels.h"
 
@@ -9,6 +9,16 @@ static void put_id(struct tl_buf *out, const char *key, struct tl_str json)
 {
     if (json.n <= LONGEST_ID)
         tl_put_json(out, key, json);
+}
+
+static void put_edge(struct tl_html_data *data, const struct tl_key *id)
+{
+    const struct tl_edge *edge = (const struct tl_edge *)id;
+    struct tl_buf *out = &data->json;
+    tl_put_int(out, "from", tl_html_number(data, TL_HTML_NODE, edge->from));
+    tl_put_int(out, "to", tl_html_number(data, TL_HTML_NODE, edge->to));
+    tl_put_int(out, "from_port", edge->from_port);
+    tl_put_int(out, "to_port", edge->to_port);
 }
 
 static void put_node(struct tl_html_data *data, const struct tl_key *id)
@@ -101,6 +111,7 @@ void tl_html_put_declarations(struct tl_html_data *data)
     for (size_t i = 0; i < TL_MIN(sources->all.n, tl_html_budget(data, MOST_SOURCES)); i++)
         tl_html_number(data, TL_HTML_SOURCE, sorted[i]);
     free(sorted);
+    put_list(data, "edges", TL_HTML_EDGE, put_edge);
     put_list(data, "nodes", TL_HTML_NODE, put_node);
     put_list(data, "tracks", TL_HTML_TRACK, put_track);
     put_list(data, "sources", TL_HTML_SOURCE, put_source);

@@ -93,6 +93,7 @@ void tl_html_write(struct tl_results *results, struct tl_buf *out)
 {
     struct tl_buf gzip = {0};
     struct tl_html_data data;
+    tl_html_add_graph(results);
     for (unsigned halvings = 0;; halvings++) {
         data = (struct tl_html_data){.results = results, .halvings = halvings};
         tl_html_data_write(&data);

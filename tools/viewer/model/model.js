@@ -31,15 +31,16 @@ function expandRows(table, entities) {
  * @returns {Model}
  */
 export function buildModel(data) {
-  const { sources, tracks, nodes, labels, tables } = data;
+  const { sources, tracks, nodes, edges, labels, tables } = data;
   for (const source of sources) source.shift = source.session = 0;
   for (const track of tracks) track.source = sources[track.source] ?? UNKNOWN_SOURCE;
   for (const node of nodes) node.parent = nodes[node.parent];
+  for (const edge of edges) Object.assign(edge, { from: nodes[edge.from], to: nodes[edge.to] });
   for (const label of labels) {
     label.node = nodes[label.node];
     label.name ??= label.node?.name ?? "";
   }
-  const entities = { source: sources, track: tracks, node: nodes };
+  const entities = { source: sources, track: tracks, node: nodes, edge: edges };
   /** @type {Map<string, Row[]>} */
   const expanded = new Map();
   /** @type {Model} */

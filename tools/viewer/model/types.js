@@ -43,6 +43,8 @@
  * @property {GraphNode} [parent]
  */
 
+/** @typedef {{id: string, from: GraphNode, to: GraphNode, from_port?: number, to_port?: number}} Edge */
+
 /**
  * What spans that look alike have in common.
  * @typedef {object} Label
@@ -72,7 +74,6 @@
  * @property {GraphNode[]} nodes
  * @property {Label[]} labels
  * @property {{frames: [number, string | null, number | null][], shares: number[], omitted: number}} stacks
- * @property {any} layout
  * @property {number} start in page time, of what there is to draw
  * @property {number} end
  * @property {number} sessions how many unrelated clocks were each moved to start at 0

@@ -166,3 +166,17 @@ export function drawArea(pen, color, samples, top, { x, y, width, height }) {
     pen.fillRect(left, y + height - tall, Math.round(x + next * step) - left, tall);
   }
 }
+
+/** @type {(pen: Pen, x: number, y: number, open: boolean, color: string) => void} */
+export function drawChevron(pen, x, y, open, color) {
+  pen.strokeStyle = color;
+  pen.lineWidth = 1.5;
+  pen.beginPath();
+  for (const [along, across] of [
+    [-2, -4],
+    [2, 0],
+    [-2, 4],
+  ])
+    pen.lineTo(x + (open ? across : along), y + (open ? along : across));
+  pen.stroke();
+}

@@ -2,8 +2,9 @@
 // reads are listed in formats/html/tables.c.
 
 import { flameView } from "./flame/flame.js";
+import { graphView } from "./graph/graph.js";
 import { overviewView } from "./overview/overview.js";
 import { tablesView } from "./tables/tables.js";
 import { timelineView } from "./timeline/timeline.js";
 
-export const VIEWS = [overviewView, tablesView, timelineView, flameView];
+export const VIEWS = [overviewView, tablesView, timelineView, flameView, graphView];

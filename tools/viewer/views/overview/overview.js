@@ -22,7 +22,6 @@ function tiles(model) {
     (track) => `${track.source.id} ${track.pid}`,
   );
   const word = sourceWord(model);
-  const nodes = groupBy(model.nodes, (node) => node.kind);
   /** @type {[string, number | false | undefined][]} */
   const figures = [
     [`${capitalized(word)}s`, counts.sources > 1 && counts.sources],
@@ -39,9 +38,8 @@ function tiles(model) {
         Math.max(counts.thread, model.rows("threads").length + model.omitted("threads").count),
     ],
     ["Device streams", counts.device],
-    ["Dataflows", nodes.get("dataflow")?.length],
-    ["Operators", nodes.get("operator")?.length],
-    ["Layers", nodes.get("layer")?.length],
+    ...["dataflows", "operators", "channels", "arrangements"].map((field) => /** @type {[string, number]} */ ([capitalized(field), sum(model.rows("programs"), (row) => row[field])])),
+    ["Layers", model.nodes.filter((node) => node.kind === "layer").length],
     ["Spans", counts.spans],
     ["Counters", counts.counter],
     [

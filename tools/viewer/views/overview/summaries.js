@@ -3,10 +3,11 @@
 /** @import { Model, Row } from "../../model/types.js" */
 import { naturalOrder, sum } from "../../model/collections.js";
 import { loadsOf, sampleLoad } from "../../model/loads.js";
-import { placeName, sourceOrder, sourceWord, spanName } from "../../model/names.js";
+import { placeName, sourceOrder, sourceWord, spanName, trackName } from "../../model/names.js";
 import { barChart, stripChart } from "../../ui/charts.js";
 import { nameColor } from "../../ui/colors.js";
 import { link } from "../../ui/controls.js";
+import { arrangementRanking } from "../../ui/evidence.js";
 import { showCount, showNumber, showPercent, showTime } from "../../ui/format.js";
 import { selecting } from "../../ui/selection.js";
 import { state } from "../../ui/state.js";
@@ -60,7 +61,7 @@ function processChart(model) {
 function threadChart(model) {
   const rows = model.rows("tracks").filter((row) => row.track.kind === "thread" && row.busy > 0);
   const bars = rows.slice(0, BARS).map(({ track, busy }) => ({
-    name: track.label,
+    name: placeName(model, track) ? `${trackName(track)} · ${placeName(model, track)}` : track.label,
     values: [busy],
     remark: showPercent(busy, model.end - model.start),
     click: () => state.go({ view: "timeline", track: track.id }),
@@ -103,6 +104,7 @@ export function rankingCharts(model) {
           model.omitted("names").weight,
         ),
     selfTimeChart(model, "Where device time went", "names", ofKind("device"), 0),
+    arrangementRanking(model, "Largest arrangements", "max_size", (node) => state.go({ view: "tables", table: "arrangements", ...selecting({ node }) })),
   ].filter((chart) => !!chart);
   const filler = charts.length % 2 && threadChart(model);
   if (filler) charts.push(filler);

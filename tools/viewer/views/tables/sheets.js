@@ -66,6 +66,35 @@ export const SHEETS = [
     columns: () => [nameColumn("Name"), ...SPAN_FIGURES],
   },
   {
+    id: "arrangements",
+    title: "Arrangements",
+    sortBy: "Max size",
+    rows: (model) => model.rows("arrangements").filter((row) => !row.source),
+    subject: ({ node }) => ({ node, name: node.name }),
+    columns: () => [
+      nameColumn("Arrangement"),
+      countColumn("Max size", "max_size", { bar: true, width: 120, help: "Records held, by all workers" }),
+      countColumn("Mean size", "mean_size"),
+      countColumn("Final size", "final_size"),
+      countColumn("Batches", "batches"),
+      countColumn("Merges", "merges"),
+      timeColumn("Lifespan", "lifespan"),
+    ],
+  },
+  {
+    id: "workers",
+    title: "Workers",
+    sortBy: "Busy",
+    columns: () => [
+      textColumn("Worker", (row) => row.source?.label),
+      timeColumn("Busy", "busy", { bar: true, width: 130 }),
+      timeColumn("Parked", "parked"),
+      timeColumn("Runtime", "runtime"),
+      countColumn("Operators", "operators"),
+      countColumn("Events", "events"),
+    ],
+  },
+  {
     id: "processes",
     title: "Processes",
     sortBy: "CPU time",
@@ -133,7 +162,7 @@ export const SHEETS = [
     title: "Flows",
     sortBy: "Count",
     columns: (model) => [
-      textColumn("Flow", (row) => row.name ?? ""),
+      textColumn("Flow", ({ edge, name, cat }) => (edge ? `${edge.from?.path} → ${edge.to?.name}` : (name ?? cat ?? ""))),
       ...["From", "To"].map((title) =>
         textColumn(
           title,
@@ -145,7 +174,8 @@ export const SHEETS = [
       countColumn("Count", "count", { bar: true }),
       countColumn("Records", "records"),
       countColumn("Bytes", "bytes"),
-      timeColumn("Latency p50", "p50"),
+      countColumn("Unpaired", "unpaired", { help: "Ends whose other end was not found" }),
+timeColumn("Latency p50", "p50"),
       timeColumn("p99", "p99"),
       timeColumn("Max", "max"),
     ],

@@ -19,7 +19,7 @@ import {
   toolbar,
 } from "../../ui/controls.js";
 import { fill, h, whenChanged } from "../../ui/dom.js";
-import { distribution, nameSpread, nodeSpread, seriesLine, sideHeader } from "../../ui/evidence.js";
+import { arrangementCharts, distribution, nameSpread, nodeSpread, seriesLine, sideHeader } from "../../ui/evidence.js";
 import { capitalized, counted, formatForUnit, showCount, showTime } from "../../ui/format.js";
 import { isSubject, selected, selecting, subjectLinks, takeReveal } from "../../ui/selection.js";
 import { state } from "../../ui/state.js";
@@ -48,7 +48,8 @@ function rowDetails(model, sheet, row, title) {
     ...(row.total === undefined
       ? []
       : distribution(row, sheet.id === "flow_stats" ? "Latencies" : undefined)),
-    row.node ? nodeSpread(model, row.node) : nameSpread(model, row),
+    sheet.id === "nodes" ? nodeSpread(model, row.node) : nameSpread(model, row),
+    ...(sheet.id === "arrangements" ? arrangementCharts(model, row.node) : []),
     row.ts &&
       lineChart({
         title: "Over time",

@@ -9,7 +9,7 @@ import { sampleLoad } from "../../model/loads.js";
 import { mix, nameColor, theme } from "../../ui/colors.js";
 import { formatForUnit, showMoment, showTime, ticks } from "../../ui/format.js";
 import { state } from "../../ui/state.js";
-import { drawArea, drawBox, drawText, fitText, setFont } from "../../ui/surface.js";
+import { drawArea, drawBox, drawChevron, drawText, fitText, setFont } from "../../ui/surface.js";
 import { drawArrows } from "./arrows.js";
 import { LEVEL, RULER, isDeep, levelHeight } from "./layout.js";
 import { drawSpans } from "./strips.js";
@@ -17,20 +17,6 @@ import { markedRange } from "./viewport.js";
 
 export const PIN_WIDTH = 26;
 const INDENT = 12;
-
-/** @type {(pen: Pen, x: number, y: number, open: boolean) => void} */
-function drawChevron(pen, x, y, open) {
-  pen.strokeStyle = theme.muted;
-  pen.lineWidth = 1.5;
-  pen.beginPath();
-  for (const [along, across] of [
-    [-2, -4],
-    [2, 0],
-    [-2, 4],
-  ])
-    pen.lineTo(x + (open ? across : along), y + (open ? along : across));
-  pen.stroke();
-}
 
 /** @type {(pen: Pen, x: number, y: number, color: string) => void} */
 function drawPin(pen, x, y, color) {
@@ -50,7 +36,7 @@ function drawName(pen, scene, row, hovered, top) {
   if (item.id === state.get("cursor"))
     drawBox(pen, theme.accent, 0, rowTop, scene.viewport.left, row.height, 0.14);
   if (item.children?.length || (item.line && isDeep(item.line)))
-    drawChevron(pen, x - 11, y, row.open);
+    drawChevron(pen, x - 11, y, row.open, theme.muted);
   const pinnable = item.track && (pinned || hovered);
   const note = item.series ? formatForUnit(item.track?.unit)(item.series.max) : (item.note ?? "");
   setFont(pen, 11);

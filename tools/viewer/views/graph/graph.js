@@ -1,0 +1,160 @@
+// The graph view: the program's operators and channels, coloured by a metric.
+
+/** @import { GraphNode, Model, View } from "../../model/types.js" */
+/** @import { Choices } from "../../ui/controls.js" */
+import { largest, naturalOrder } from "../../model/collections.js";
+import { reach, scopesOf, whyNoGraph } from "../../model/graph.js";
+import { sourceOrder, sourceWord } from "../../model/names.js";
+import { HEAT, mix, ramp, seriesColor, theme } from "../../ui/colors.js";
+import { button, matcher, picker, searchBox, spacer, toolbar } from "../../ui/controls.js";
+import { fill, h, swatch, whenChanged } from "../../ui/dom.js";
+import { counted, showCount } from "../../ui/format.js";
+import { isSubject, selected, selecting, takeReveal } from "../../ui/selection.js";
+import { state } from "../../ui/state.js";
+import { GraphCanvas } from "./canvas.js";
+import { METRICS, measure } from "./metrics.js";
+import { nodeFacts, nodePanel, topPanel } from "./panel.js";
+
+const [UPSTREAM, DOWNSTREAM] = [seriesColor(0), seriesColor(2)];
+const PAN_PIXELS = 120;
+
+/** @param {Iterable<GraphNode>} nodes */
+function withScopes(nodes) {
+  const all = new Set(nodes);
+  for (const node of all) if (node.parent) all.add(node.parent);
+  return all;
+}
+
+/** What the state says to colour and pick out. @param {Model} model */
+function readLook(model) {
+  const metrics = METRICS.filter((metric) => metric.rows(model).length);
+  const metric = metrics.find(({ id }) => id === state.get("metric")) ?? metrics[0] ?? METRICS[0];
+  const source = model.sources.find(({ label }) => label === state.get("source"));
+  const values = measure(model, metric, source);
+  const subject = selected(model);
+  const node = subject && model.nodes.find((each) => isSubject(subject, { node: each }));
+  const [up, down] = node ? [reach(model, node, "up"), reach(model, node, "down")] : [];
+  const matches = matcher("nodes");
+  const found = state.get("nodes") ? model.nodes.filter((each) => matches(each.name)).sort((a, b) => naturalOrder(a.path, b.path)) : undefined;
+  const related = node && up && down && !scopesOf(model).has(node) ? [node, ...up.nodes, ...down.nodes] : undefined;
+  const picked = found ?? related;
+  const peak = largest(values, ([each, value]) => (scopesOf(model).has(each) ? 0 : value));
+  return { metric, source, values, peak, node, up, down, found, picked: picked && withScopes(picked) };
+}
+
+/** @type {(model: Model, current: () => ReturnType<typeof readLook>) => GraphCanvas} */
+function makeCanvas(model, current) {
+  const traffic = new Map(model.rows("graph_traffic").map((row) => [row.edge, row]));
+  return new GraphCanvas(model, {
+    node(node) {
+      const { metric, values, peak, picked, node: chosenNode } = current();
+      const value = values.get(node);
+      // The square root keeps the middling nodes apart when one dwarfs them.
+      const heat = ramp(HEAT, Math.sqrt((value ?? 0) / peak));
+      return {
+        fill: value === undefined ? theme.surface : theme.dark ? mix(heat, theme.surface, 0.15) : heat,
+        caption: value === undefined ? undefined : metric.format(value),
+        outline: node === chosenNode ? theme.accent : undefined,
+        faded: picked && !picked.has(node),
+      };
+    },
+    edge(row) {
+      const { up, down, picked, source } = current();
+      const color = down?.edges.has(row) ? DOWNSTREAM : up?.edges.has(row) ? UPSTREAM : undefined;
+      const records = !source && traffic.get(row.edge)?.records;
+      return { color, faded: picked && !color, caption: records ? showCount(records) : undefined };
+    },
+    tip: (node) => ({ title: node.name, facts: nodeFacts(model, node, current().source) }),
+  });
+}
+
+/** @type {(model: Model, graph: GraphCanvas, found: HTMLElement, step: (by: 1 | -1) => void) => HTMLElement} */
+function makeToolbar(model, graph, found, step) {
+  /** @type {Choices} */
+  const metrics = METRICS.filter((metric) => metric.rows(model).length).map(({ id, title }) => [id, title]);
+  /** @type {Choices} */
+  const sources = [...model.sources].sort(sourceOrder).map(({ label }) => [label, label]);
+  return toolbar(
+    metrics.length > 1 && picker("metric", "Colour by", metrics),
+    sources.length > 1 && picker("source", "Figures of", [["", `All ${sourceWord(model)}s`], ...sources]),
+    searchBox("nodes", "Search the graph", step),
+    found,
+    spacer(),
+    scopesOf(model).size > 1 && h("div.segments", button("Open all", () => graph.openAll(true)), button("Close all", () => graph.openAll(false))),
+    h("div.segments", button("−", () => graph.zoom(1 / 1.5), "Zoom out"), button("+", () => graph.zoom(1.5), "Zoom in"), button("Fit", () => state.go({ camera: undefined }), "Show the whole graph")),
+    button("Save image", () => graph.surface.save()),
+  );
+}
+
+/** @type {(model: Model, look: ReturnType<typeof readLook>) => import("../../ui/dom.js").Child[]} */
+function legend(model, { metric, peak, node, source }) {
+  const stops = HEAT.map((color, i) => `${color} ${100 * (i / (HEAT.length - 1)) ** 2}%`);
+  return [
+    ...(peak ? [`${metric.title}: 0`, h("span.legend", { style: { background: `linear-gradient(90deg, ${stops})` } }), h("span", metric.format(peak))] : []),
+    node && h("span.after", swatch(UPSTREAM), "upstream"),
+    node && h("span.after", swatch(DOWNSTREAM), "downstream"),
+    spacer(),
+    h("span.note", `${model.rows("graph_traffic").length && !source ? "Numbers on channels are records · " : ""}Drag to pan · wheel to zoom · double-click a scope to open or close it`),
+  ];
+}
+
+/** @type {View["mount"]} */
+function mount(root, model) {
+  let look = readLook(model);
+  const graph = makeCanvas(model, () => look);
+  const [found, side, status] = [h("span.note", { role: "status" }), h("aside.side"), h("div.status")];
+  /** @param {1 | -1} by */
+  const step = (by) => {
+    const { found: nodes = [], node } = readLook(model);
+    const place = node ? nodes.indexOf(node) : -1;
+    const next = nodes.at((place < 0 ? Math.min(by, 0) : place + by) % nodes.length);
+    if (next) state.go({ ...selecting({ node: next }), reveal: 1 });
+  };
+  const missing = whyNoGraph(model);
+  if (missing) root.append(h("div.split", h("p.empty", missing), side));
+  else root.append(makeToolbar(model, graph, found, step), h("div.split", graph.element, side), status);
+
+  /** @type {Record<string, () => unknown>} */
+  const actions = {
+    w: () => graph.zoom(1.25),
+    s: () => graph.zoom(0.8),
+    0: () => state.go({ camera: undefined }),
+    f: () => look.node && graph.reveal(look.node),
+    Enter: () => look.node && graph.toggle(look.node),
+    ArrowLeft: () => graph.pan(-PAN_PIXELS, 0),
+    ArrowRight: () => graph.pan(PAN_PIXELS, 0),
+    ArrowUp: () => graph.pan(0, -PAN_PIXELS),
+    ArrowDown: () => graph.pan(0, PAN_PIXELS),
+  };
+  root.addEventListener("viewkey", (event) => {
+    const action = actions[/** @type {KeyboardEvent} */ (event).key];
+    if (action) event.preventDefault();
+    action?.();
+  });
+
+  const restyle = whenChanged(() => {
+    look = readLook(model);
+    found.textContent = look.found ? counted(look.found.length, "match", "matches") : "";
+    fill(status, legend(model, look));
+  });
+  const describe = whenChanged(() => {
+    fill(side, look.node ? nodePanel(model, look.node, look.source) : topPanel(model, look.source));
+    side.hidden = !side.firstChild;
+  });
+  return () => {
+    restyle(...["metric", "source", "name", "node", "nodes"].map(state.get));
+    describe(look.node, look.source);
+    if (takeReveal() && look.node) graph.reveal(look.node);
+    graph.update();
+  };
+}
+
+/** @type {View} */
+export const graphView = {
+  id: "graph",
+  title: "Graph",
+  hasData: (model) => model.rows("graph_scopes").length > 0 || !!whyNoGraph(model),
+  shows: (model, subject) => model.nodes.some((node) => isSubject(subject, { node })),
+  keys: [["W S", "Zoom in and out"], ["↑ ↓ ← →", "Pan"], ["F, 0", "Go to the selection; show all"], ["Enter", "Open or close the selected scope"]],
+  mount,
+};
