@@ -19,7 +19,8 @@ static void write_traffic(struct tl_results *results, struct tl_buf *out)
         const struct tl_edge *edge = tl_catalog_edge(results->catalog, id);
         struct traffic *traffic = TL_SLOT(by_edge, edge->id.index);
         traffic->edge = edge;
-        traffic->messages += tl_field_int(&fields, "count", 0) + tl_field_int(&fields, "unpaired", 0);
+        traffic->messages +=
+            tl_field_int(&fields, "count", 0) + tl_field_int(&fields, "unpaired", 0);
         traffic->records += tl_field_int(&fields, "records", 0);
     }
     TL_EACH (traffic, by_edge) {

@@ -9,7 +9,8 @@
 #define BINS_MERGED 16
 
 enum column_kind { SOURCE, TRACK, NODE, EDGE, HISTOGRAM, SPANS, PLAIN };
-static const char *const column_kind_words[] = {"source", "track", "node", "edge", "histogram", "spans"};
+static const char *const column_kind_words[] = {"source", "track",     "node",
+                                                "edge",   "histogram", "spans"};
 
 struct columns {
     struct {
@@ -84,7 +85,9 @@ static void put_cell(struct tl_html_data *data, const char *key, enum column_kin
         tl_put_int(out, NULL,
                    tl_html_number(data, TL_HTML_NODE, tl_field_node(catalog, fields, key)));
     else if (kind == EDGE)
-        tl_put_int(out, NULL, tl_html_number(data, TL_HTML_EDGE, tl_table_find(&catalog->edges, tl_value_text(fields, value))));
+        tl_put_int(out, NULL,
+                   tl_html_number(data, TL_HTML_EDGE,
+                                  tl_table_find(&catalog->edges, tl_value_text(fields, value))));
     else if (kind == HISTOGRAM)
         put_histogram(out, value);
     else if (kind == SPANS)

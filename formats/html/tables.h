@@ -8,7 +8,8 @@ struct tl_html_table {
     const char *name;
     const char *type;
     const char *by; /* unless NULL, only the records with this `by` */
-    /* Separated by spaces. `FIELD@source`, `@track`, `@node` and `@edge` reach the view as those objects;
+    /* Separated by spaces. `FIELD@source`, `@track`, `@node` and `@edge` reach the view as those
+     * objects;
      * `@histogram` coarsens a sketch; `@spans` packs a timeline's. */
     const char *fields;
 

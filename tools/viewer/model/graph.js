@@ -7,19 +7,33 @@ import { derived, entry, groupBy } from "./collections.js";
 
 /** By the scope's node; `undefined` is the top level. @type {(model: Model) => Map<GraphNode | undefined, Scope>} */
 export const scopesOf = derived((model) => {
-  const [boxes, ports, edges] = ["graph_boxes", "graph_ports", "graph_edges"].map((table) => groupBy(model.rows(table), (row) => row.scope));
+  const [boxes, ports, edges] = ["graph_boxes", "graph_ports", "graph_edges"].map((table) =>
+    groupBy(model.rows(table), (row) => row.scope),
+  );
   return new Map(
-    model.rows("graph_scopes").map(({ scope, width, height }) => [
-      scope,
-      { width, height, boxes: boxes.get(scope) ?? [], ports: ports.get(scope) ?? [], edges: edges.get(scope) ?? [] },
-    ]),
+    model
+      .rows("graph_scopes")
+      .map(({ scope, width, height }) => [
+        scope,
+        {
+          width,
+          height,
+          boxes: boxes.get(scope) ?? [],
+          ports: ports.get(scope) ?? [],
+          edges: edges.get(scope) ?? [],
+        },
+      ]),
   );
 });
 
 /** Why the graph cannot be drawn, if it cannot. @param {Model} model */
 export function whyNoGraph(model) {
-  const cut = ["graph_scopes", "graph_boxes", "graph_ports", "graph_edges"].some((table) => model.omitted(table).count);
-  return cut ? "The graph is too large for the page. tl-render-dot --scope draws a part of it." : model.rows("graph_missing")[0]?.message;
+  const cut = ["graph_scopes", "graph_boxes", "graph_ports", "graph_edges"].some(
+    (table) => model.omitted(table).count,
+  );
+  return cut
+    ? "The graph is too large for the page. tl-render-dot --scope draws a part of it."
+    : model.rows("graph_missing")[0]?.message;
 }
 
 /** @type {(node: GraphNode | undefined, scope: GraphNode) => boolean} */
@@ -37,7 +51,9 @@ const jointsOf = derived((model) => {
   const joints = new Map();
   /** @type {(node: GraphNode, side: string, port?: number) => Joint} */
   const joint = (node, side, port) =>
-    scopes.has(node) ? entry(joints, `${node.id} ${side} ${port}`, () => ({ up: [], down: [] })) : entry(joints, node.id, () => ({ leaf: node, up: [], down: [] }));
+    scopes.has(node)
+      ? entry(joints, `${node.id} ${side} ${port}`, () => ({ up: [], down: [] }))
+      : entry(joints, node.id, () => ({ leaf: node, up: [], down: [] }));
   for (const row of model.rows("graph_edges")) {
     const { edge, scope } = row;
     const from = joint(edge.from, edge.from === scope ? "in" : "out", edge.from_port);

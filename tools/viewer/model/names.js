@@ -63,6 +63,8 @@ const processesByPid = derived(
   (model) => new Map(model.rows("processes").map((row) => [`${row.source?.id} ${row.pid}`, row])),
 );
 
-/** The process of a task that ran on a CPU. @type {(model: Model, source: Source, pid?: number | string) => string} */
-export const scheduledProcess = (model, source, pid) =>
-  pid === undefined ? "" : processName(processesByPid(model).get(`${source.id} ${pid}`) ?? { pid });
+/** The process of a task that ran on a CPU. @type {(model: Model, source: Source, pid?: number | string) => {name?: string, label: string} | undefined} */
+export function scheduledProcess(model, source, pid) {
+  const name = processesByPid(model).get(`${source.id} ${pid}`)?.process;
+  return pid === undefined ? undefined : { name, label: processName({ process: name, pid }) };
+}

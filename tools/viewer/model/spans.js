@@ -1,7 +1,7 @@
 // The spans of each track, in arrays made for drawing.
 
 /** @import { Label, Model, Row, Track } from "./types.js" */
-import { derived, firstAbove } from "./collections.js";
+import { derived, entry, firstAbove } from "./collections.js";
 
 /**
  * The spans at one depth, which do not overlap. `index` leads to their place in the track.
@@ -26,6 +26,8 @@ const STRIDE = 5;
 const DEEPEST = 4095;
 
 export class Timeline {
+  /** If it only gathers spans of other tracks, each of them there. @type {Span[] | undefined} */
+  originals;
   /** @type {Level[] | undefined} */
   #levels;
   /** @type {Folded | undefined} */
@@ -201,19 +203,27 @@ export function eachMatch(model, wanted, visit) {
  * @param {number} to
  */
 export function measureRange(lines, from, to) {
-  /** @type {Map<string, {name: string, activity?: string, count: number, total: number, self: number, max: number}>} */
+  /** @type {Map<string, {name: string, kind?: string, activity?: string, count: number, total: number, self: number, max: number}>} */
   const names = new Map();
   const folded = { count: 0, busy: 0 };
   for (const line of lines) {
     /** @type {{row: {self: number, name: string}, end: number}[]} */
     const open = [];
+    const { kind } = line.track;
     for (let i = 0, last = firstAbove(line.start, to); i < last; i++) {
       const end = line.start[i] + line.dur[i];
       const { name, activity, open: unfinished } = line.labelOf(i);
       if (end < from || unfinished) continue;
       const inside = Math.min(end, to) - Math.max(line.start[i], from);
-      const row = names.get(name) ?? { name, activity, count: 0, total: 0, self: 0, max: 0 };
-      names.set(name, row);
+      const row = entry(names, `${kind} ${name}`, () => ({
+        name,
+        kind,
+        activity,
+        count: 0,
+        total: 0,
+        self: 0,
+        max: 0,
+      }));
       while (open.length && open[open.length - 1].end <= line.start[i]) open.pop();
       if (open.length) open[open.length - 1].row.self -= inside;
       if (!open.some((outer) => outer.row === row)) row.total += inside;

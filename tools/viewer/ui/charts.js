@@ -60,6 +60,7 @@ export function drawTimeAxis(pen, { from, to }, { left, right, top, bottom }, fo
 /**
  * @typedef {object} Bar
  * @property {string} name
+ * @property {string} [detail] fainter, after the name
  * @property {number[]} values stacked, one for each of the chart's `parts`
  * @property {string} [color] if there is one value
  * @property {string} [remark] after the figure
@@ -76,13 +77,18 @@ export function barChart({ bars, format, parts, ...heading }) {
     draw(pen, width) {
       const measure = (/** @type {string | undefined} */ text) =>
         text ? pen.measureText(text).width + 12 : 0;
-      const left = Math.min(width * 0.46, largest(bars, (bar) => measure(bar.name)) + 4);
+      const left = Math.min(
+        width * 0.46,
+        largest(bars, (bar) => measure(bar.name) + measure(bar.detail)) + 4,
+      );
       const remarks = largest(bars, (bar) => measure(bar.remark));
       const room = width - left - remarks - largest(bars, (bar) => measure(format(totalOf(bar))));
       if (parts) drawLegend(pen, parts, left, 8, width + 50);
       bars.forEach((bar, row) => {
         const y = top + (row + 0.5) * ROW;
         drawText(pen, fitText(pen, bar.name, left - 10), 0, y, theme.text);
+        const used = measure(bar.name) - 4;
+        drawText(pen, fitText(pen, bar.detail ?? "", left - 10 - used), used, y, theme.muted);
         let x = left;
         bar.values.forEach((value, i) => {
           const length = value > 0 ? Math.max(1, (value / peak) * room) : 0;
@@ -99,7 +105,10 @@ export function barChart({ bars, format, parts, ...heading }) {
       const figures = bar.values.map(
         (value, i) => /** @type {Fact} */ ([parts?.[i].name ?? heading.title, format(value)]),
       );
-      return { click: bar.click, tip: { title: bar.name, facts: bar.facts ?? figures } };
+      return {
+        click: bar.click,
+        tip: { title: bar.name, facts: bar.facts ?? figures, note: bar.detail },
+      };
     },
   });
 }

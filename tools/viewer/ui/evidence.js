@@ -90,27 +90,65 @@ export function seriesLine(row, name) {
 
 const MOST_LINES = 16;
 
-export const arrangementsByNode = derived((model) => groupBy(model.rows("arrangements"), (row) => row.node));
+export const arrangementsByNode = derived((model) =>
+  groupBy(model.rows("arrangements"), (row) => row.node),
+);
 
 /** Size over time and merges by level, on one source or all. @type {(model: Model, node: GraphNode, source?: Source) => Child[]} */
 export function arrangementCharts(model, node, source) {
-  const row = arrangementsByNode(model).get(node)?.find((each) => each.source === source);
-  const series = model.rows("series").filter((each) => each.node === node && each.source && each.ts && (!source || each.source === source));
+  const row = arrangementsByNode(model)
+    .get(node)
+    ?.find((each) => each.source === source);
+  const series = model
+    .rows("series")
+    .filter(
+      (each) => each.node === node && each.source && each.ts && (!source || each.source === source),
+    );
   const largestFew = series.sort((a, b) => b.max - a.max).slice(0, MOST_LINES);
-  const lines = largestFew.sort((a, b) => sourceOrder(a.source, b.source)).map((each) => seriesLine(each, each.source.label));
+  const lines = largestFew
+    .sort((a, b) => sourceOrder(a.source, b.source))
+    .map((each) => seriesLine(each, each.source.label));
   /** @type {number[]} */
   const merges = row?.level_merges ?? [];
-  const bars = merges.flatMap((count, level) => (count ? [{ name: `Level ${level}`, values: [count], remark: time(row?.level_time?.[level]) }] : []));
+  const bars = merges.flatMap((count, level) =>
+    count
+      ? [{ name: `Level ${level}`, values: [count], remark: time(row?.level_time?.[level]) }]
+      : [],
+  );
   const note = series.length > lines.length ? `records; the largest ${lines.length}` : "records";
   return [
-    lines.length && lineChart({ title: "Size over time", note, lines, format: showCount, range: { from: model.start, to: model.end } }),
-    bars.length && barChart({ title: "Merges by level", note: "count and time", bars, format: showCount }),
+    lines.length &&
+      lineChart({
+        title: "Size over time",
+        note,
+        lines,
+        format: showCount,
+        range: { from: model.start, to: model.end },
+      }),
+    bars.length &&
+      barChart({ title: "Merges by level", note: "count and time", bars, format: showCount }),
   ];
 }
 
 /** The arrangements with the most of `field`. @type {(model: Model, title: string, field: string, click: (node: GraphNode) => void, source?: Source) => HTMLElement | 0} */
 export function arrangementRanking(model, title, field, click, source) {
   const rows = model.rows("arrangements").filter((row) => row.source === source && row[field] > 0);
-  const bars = rows.sort((a, b) => b[field] - a[field]).slice(0, 10).map((row) => ({ name: row.node.path, values: [row[field]], click: () => click(row.node) }));
-  return bars.length && barChart({ title, note: field === "batches" ? undefined : "records at most", bars, format: showCount });
+  const bars = rows
+    .sort((a, b) => b[field] - a[field])
+    .slice(0, 10)
+    .map((row) => ({
+      name: row.node.name,
+      detail: row.node.parent?.path,
+      values: [row[field]],
+      click: () => click(row.node),
+    }));
+  return (
+    bars.length &&
+    barChart({
+      title,
+      note: field === "batches" ? undefined : "at their peak",
+      bars,
+      format: showCount,
+    })
+  );
 }

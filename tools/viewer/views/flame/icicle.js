@@ -73,6 +73,7 @@ export class Icicle {
    * @param {Look} look
    */
   constructor(label, look) {
+    this.look = look;
     /** @type {Surface} */
     this.surface = new Surface({
       label,

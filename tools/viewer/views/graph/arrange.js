@@ -28,7 +28,8 @@ function stretch(needs) {
   };
   for (const { from, to, length } of needs.sort((a, b) => a.length - b.length)) {
     const lacking = length - (map(to) - map(from));
-    for (let i = firstAbove(marks, from); lacking > 0 && i < marks.length; i++) added[i] += lacking * Math.min(1, (marks[i] - from) / (to - from));
+    for (let i = firstAbove(marks, from); lacking > 0 && i < marks.length; i++)
+      added[i] += lacking * Math.min(1, (marks[i] - from) / (to - from));
   }
   return map;
 }
@@ -37,8 +38,12 @@ function stretch(needs) {
  * @type {(box: Box, before: Row, side: string, port: number, x: number, y: number) => number[]} */
 function meeting(box, before, side, port, x, y) {
   const dot = box.inner?.ports.find((each) => each.side === side && each.port === port);
-  if (dot) return [box.x + dot.x, box.y + TITLE + dot.y + (side === "in" ? -PORT_RADIUS : PORT_RADIUS)];
-  return [box.x + ((x - before.x) / before.width) * box.width, box.y + ((y - before.y) / before.height) * box.height];
+  if (dot)
+    return [box.x + dot.x, box.y + TITLE + dot.y + (side === "in" ? -PORT_RADIUS : PORT_RADIUS)];
+  return [
+    box.x + ((x - before.x) / before.width) * box.width,
+    box.y + ((y - before.y) / before.height) * box.height,
+  ];
 }
 
 /** @param {number[]} points */
@@ -55,11 +60,21 @@ export function arrange(model, isOpen, node) {
   const parts = scope.boxes.map((row) => {
     const isScope = scopes.has(row.node);
     const inner = isScope && isOpen(row.node) ? arrange(model, isOpen, row.node) : undefined;
-    return { row, isScope, inner, width: Math.max(row.width, inner?.width ?? 0), height: inner ? TITLE + inner.height : row.height };
+    return {
+      row,
+      isScope,
+      inner,
+      width: Math.max(row.width, inner?.width ?? 0),
+      height: inner ? TITLE + inner.height : row.height,
+    };
   });
   const open = parts.filter((part) => part.inner);
-  const xOf = stretch(open.map(({ row, width }) => ({ from: row.x, to: row.x + row.width, length: width })));
-  const yOf = stretch(open.map(({ row, height }) => ({ from: row.y, to: row.y + row.height, length: height })));
+  const xOf = stretch(
+    open.map(({ row, width }) => ({ from: row.x, to: row.x + row.width, length: width })),
+  );
+  const yOf = stretch(
+    open.map(({ row, height }) => ({ from: row.y, to: row.y + row.height, length: height })),
+  );
   /** @type {Map<GraphNode, {row: Row, box: Box}>} */
   const placed = new Map();
   for (const { row, ...box } of parts) {
@@ -71,7 +86,9 @@ export function arrange(model, isOpen, node) {
   const routes = scope.edges.map((row) => {
     const { edge, points: before } = row;
     /** @type {number[]} */
-    const points = before.map((/** @type {number} */ value, /** @type {number} */ i) => (i % 2 ? yOf(value) : xOf(value)));
+    const points = before.map((/** @type {number} */ value, /** @type {number} */ i) =>
+      i % 2 ? yOf(value) : xOf(value),
+    );
     /** @type {(end: GraphNode, side: string, port: number, at: number, control: number) => void} */
     const attach = (end, side, port, at, control) => {
       const part = placed.get(end);
@@ -86,7 +103,13 @@ export function arrange(model, isOpen, node) {
     return { row, points, bounds: boundsOf(points) };
   });
   const ports = scope.ports.map((port) => ({ ...port, x: xOf(port.x), y: yOf(port.y) }));
-  return { width: xOf(scope.width), height: yOf(scope.height), boxes: [...placed.values()].map(({ box }) => box), routes, ports };
+  return {
+    width: xOf(scope.width),
+    height: yOf(scope.height),
+    boxes: [...placed.values()].map(({ box }) => box),
+    routes,
+    ports,
+  };
 }
 
 /** The innermost box for which `test` holds at each level, in the whole picture's coordinates.

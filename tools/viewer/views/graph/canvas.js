@@ -12,7 +12,7 @@ import { selecting } from "../../ui/selection.js";
 import { state } from "../../ui/state.js";
 import { Surface } from "../../ui/surface.js";
 import { TITLE, arrange, findBox } from "./arrange.js";
-import { TOGGLE_WIDTH, drawPicture } from "./draw.js";
+import { CAPTION_SCALE, TOGGLE_WIDTH, drawPicture } from "./draw.js";
 
 /** Scopes start open, outermost first, until about this many boxes show. */
 const BOXES_AT_FIRST = 200;
@@ -51,27 +51,45 @@ export class GraphCanvas {
         const { x, y, scale } = this.camera;
         pen.translate(width / 2 - x * scale, height / 2 - y * scale);
         pen.scale(scale, scale);
-        const visible = { x: x - width / 2 / scale, y: y - height / 2 / scale, width: width / scale, height: height / scale };
+        const visible = {
+          x: x - width / 2 / scale,
+          y: y - height / 2 / scale,
+          width: width / scale,
+          height: height / scale,
+        };
         drawPicture(pen, this.#picture, visible, scale, look);
       },
       target: (x, y) => this.#target(this.#pointAt(x, y)),
       drag: (x, y) => {
         const start = this.camera;
-        return { move: (toX, toY) => this.#lookAt(start.x + (x - toX) / start.scale, start.y + (y - toY) / start.scale, start.scale) };
+        return {
+          move: (toX, toY) =>
+            this.#lookAt(
+              start.x + (x - toX) / start.scale,
+              start.y + (y - toY) / start.scale,
+              start.scale,
+            ),
+        };
       },
     });
     this.element = h("div.stage", { tabIndex: 0 }, this.surface.canvas);
     /** @param {WheelEvent} event */
     const turn = (event) => {
       event.preventDefault();
-      this.zoom(Math.exp(-clamp(event.deltaY * (event.deltaMode ? 16 : 1), -40, 40) / 200), this.#pointAt(event.offsetX, event.offsetY));
+      this.zoom(
+        Math.exp(-clamp(event.deltaY * (event.deltaMode ? 16 : 1), -40, 40) / 200),
+        this.#pointAt(event.offsetX, event.offsetY),
+      );
     };
     this.surface.canvas.addEventListener("wheel", turn, { passive: false });
   }
 
   #arrange = whenChanged(() => {
     const toggled = new Set(state.list("scopes"));
-    this.#picture = arrange(this.model, (scope) => this.openAtFirst.has(scope) !== toggled.has(scope.id));
+    this.#picture = arrange(
+      this.model,
+      (scope) => this.openAtFirst.has(scope) !== toggled.has(scope.id),
+    );
   });
 
   update() {
@@ -79,17 +97,37 @@ export class GraphCanvas {
     this.surface.draw();
   }
 
-  /** The point in the middle, and the zoom. With none in the state, the whole graph fits. */
+  /** The point in the middle, and the zoom. At first all is shown, or the top of a tall graph. */
   get camera() {
     const [x, y, scale] = state.list("camera").map(Number);
-    return scale > 0 && Number.isFinite(x + y) ? { x, y, scale } : this.#fitting({ x: 0, y: 0, ...this.#picture });
+    if (scale > 0 && Number.isFinite(x + y)) return { x, y, scale };
+    const whole = this.#fitting({ x: 0, y: 0, ...this.#picture });
+    const across = Math.min(
+      this.#fitting({ x: 0, y: 0, width: this.#picture.width, height: 1 }).scale,
+      0.9,
+    );
+    if (whole.scale >= CAPTION_SCALE || across < CAPTION_SCALE) return whole;
+    return { x: whole.x, y: (this.element.clientHeight / 2 - MARGIN) / across, scale: across };
+  }
+
+  fit() {
+    const { x, y, scale } = this.#fitting({ x: 0, y: 0, ...this.#picture });
+    this.#lookAt(x, y, scale);
   }
 
   /** @type {(factor: number, around?: {x: number, y: number}) => void} */
   zoom = (factor, around = this.camera) => {
     const { x, y, scale } = this.camera;
-    const next = clamp(scale * factor, this.#fitting({ x: 0, y: 0, ...this.#picture }).scale / 2, 3);
-    this.#lookAt(around.x + ((x - around.x) * scale) / next, around.y + ((y - around.y) * scale) / next, next);
+    const next = clamp(
+      scale * factor,
+      this.#fitting({ x: 0, y: 0, ...this.#picture }).scale / 2,
+      3,
+    );
+    this.#lookAt(
+      around.x + ((x - around.x) * scale) / next,
+      around.y + ((y - around.y) * scale) / next,
+      next,
+    );
   };
 
   /** @type {(right: number, down: number) => void} */
@@ -104,12 +142,15 @@ export class GraphCanvas {
     state.toggle("scopes", scope.id);
     this.#arrange(state.get("scopes"));
     const after = this.#boxOf(scope);
-    if (before && after && state.get("camera")) this.#lookAt(x + after.x - before.x, y + after.y - before.y, scale);
+    if (before && after && state.get("camera"))
+      this.#lookAt(x + after.x - before.x, y + after.y - before.y, scale);
   }
 
   /** @param {boolean} open */
   openAll(open) {
-    const differing = [...scopesOf(this.model).keys()].filter((scope) => scope && this.openAtFirst.has(scope) !== open);
+    const differing = [...scopesOf(this.model).keys()].filter(
+      (scope) => scope && this.openAtFirst.has(scope) !== open,
+    );
     state.go({ scopes: differing.map((scope) => scope?.id).join(" "), camera: undefined });
   }
 
@@ -117,7 +158,8 @@ export class GraphCanvas {
   reveal(node) {
     this.#arrange(state.get("scopes"));
     let box = this.#boxOf(node);
-    for (; box && box.node !== node && box.isScope && !box.inner; box = this.#boxOf(node)) this.toggle(box.node);
+    for (; box && box.node !== node && box.isScope && !box.inner; box = this.#boxOf(node))
+      this.toggle(box.node);
     if (!box) return;
     const { x, y, scale } = this.#fitting(box);
     this.#lookAt(x, y, Math.min(scale, Math.max(this.camera.scale, 0.9)));
@@ -131,7 +173,11 @@ export class GraphCanvas {
   /** @param {Rectangle} rectangle */
   #fitting({ x, y, width, height }) {
     const { clientWidth, clientHeight } = this.element;
-    const scale = clamp(Math.min((clientWidth - 2 * MARGIN) / width, (clientHeight - 2 * MARGIN) / height), 1e-4, 1.2);
+    const scale = clamp(
+      Math.min((clientWidth - 2 * MARGIN) / width, (clientHeight - 2 * MARGIN) / height),
+      1e-4,
+      1.2,
+    );
     return { x: x + width / 2, y: y + height / 2, scale };
   }
 
@@ -142,7 +188,9 @@ export class GraphCanvas {
    */
   #lookAt(x, y, scale) {
     const { width, height } = this.#picture;
-    state.set({ camera: `${clamp(x, 0, width).toFixed(1)} ${clamp(y, 0, height).toFixed(1)} ${scale.toPrecision(4)}` });
+    state.set({
+      camera: `${clamp(x, 0, width).toFixed(1)} ${clamp(y, 0, height).toFixed(1)} ${scale.toPrecision(4)}`,
+    });
   }
 
   /**
@@ -151,7 +199,10 @@ export class GraphCanvas {
    */
   #pointAt(left, top) {
     const { x, y, scale } = this.camera;
-    return { x: x + (left - this.surface.width / 2) / scale, y: y + (top - this.surface.height / 2) / scale };
+    return {
+      x: x + (left - this.surface.width / 2) / scale,
+      y: y + (top - this.surface.height / 2) / scale,
+    };
   }
 
   /**
@@ -159,10 +210,19 @@ export class GraphCanvas {
    * @returns {Target}
    */
   #target({ x, y }) {
-    const box = findBox(this.#picture, (each) => x >= each.x && x < each.x + each.width && y >= each.y && y < each.y + each.height);
-    if (!box || (box.inner && y > box.y + TITLE)) return { cursor: "grab", click: () => state.go(selecting()) };
+    const box = findBox(
+      this.#picture,
+      (each) => x >= each.x && x < each.x + each.width && y >= each.y && y < each.y + each.height,
+    );
+    if (!box || (box.inner && y > box.y + TITLE))
+      return { cursor: "grab", click: () => state.go(selecting()) };
     const toggle = box.isScope ? () => this.toggle(box.node) : undefined;
-    if (toggle && x < box.x + TOGGLE_WIDTH) return { tip: { title: `${box.inner ? "Close" : "Open"} ${box.node.name}` }, click: toggle };
-    return { tip: this.look.tip(box.node), click: () => state.go(selecting(box)), doubleClick: toggle };
+    if (toggle && x < box.x + TOGGLE_WIDTH)
+      return { tip: { title: `${box.inner ? "Close" : "Open"} ${box.node.name}` }, click: toggle };
+    return {
+      tip: this.look.tip(box.node),
+      click: () => state.go(selecting(box)),
+      doubleClick: toggle,
+    };
   }
 }

@@ -35,11 +35,26 @@ function readLook(model) {
   const node = subject && model.nodes.find((each) => isSubject(subject, { node: each }));
   const [up, down] = node ? [reach(model, node, "up"), reach(model, node, "down")] : [];
   const matches = matcher("nodes");
-  const found = state.get("nodes") ? model.nodes.filter((each) => matches(each.name)).sort((a, b) => naturalOrder(a.path, b.path)) : undefined;
-  const related = node && up && down && !scopesOf(model).has(node) ? [node, ...up.nodes, ...down.nodes] : undefined;
+  const found = state.get("nodes")
+    ? model.nodes.filter((each) => matches(each.name)).sort((a, b) => naturalOrder(a.path, b.path))
+    : undefined;
+  const related =
+    node && up && down && !scopesOf(model).has(node)
+      ? [node, ...up.nodes, ...down.nodes]
+      : undefined;
   const picked = found ?? related;
   const peak = largest(values, ([each, value]) => (scopesOf(model).has(each) ? 0 : value));
-  return { metric, source, values, peak, node, up, down, found, picked: picked && withScopes(picked) };
+  return {
+    metric,
+    source,
+    values,
+    peak,
+    node,
+    up,
+    down,
+    found,
+    picked: picked && withScopes(picked),
+  };
 }
 
 /** @type {(model: Model, current: () => ReturnType<typeof readLook>) => GraphCanvas} */
@@ -52,7 +67,8 @@ function makeCanvas(model, current) {
       // The square root keeps the middling nodes apart when one dwarfs them.
       const heat = ramp(HEAT, Math.sqrt((value ?? 0) / peak));
       return {
-        fill: value === undefined ? theme.surface : theme.dark ? mix(heat, theme.surface, 0.15) : heat,
+        fill:
+          value === undefined ? theme.surface : theme.dark ? mix(heat, theme.surface, 0.15) : heat,
         caption: value === undefined ? undefined : metric.format(value),
         outline: node === chosenNode ? theme.accent : undefined,
         faded: picked && !picked.has(node),
@@ -71,17 +87,31 @@ function makeCanvas(model, current) {
 /** @type {(model: Model, graph: GraphCanvas, found: HTMLElement, step: (by: 1 | -1) => void) => HTMLElement} */
 function makeToolbar(model, graph, found, step) {
   /** @type {Choices} */
-  const metrics = METRICS.filter((metric) => metric.rows(model).length).map(({ id, title }) => [id, title]);
+  const metrics = METRICS.filter((metric) => metric.rows(model).length).map(({ id, title }) => [
+    id,
+    title,
+  ]);
   /** @type {Choices} */
   const sources = [...model.sources].sort(sourceOrder).map(({ label }) => [label, label]);
   return toolbar(
     metrics.length > 1 && picker("metric", "Colour by", metrics),
-    sources.length > 1 && picker("source", "Figures of", [["", `All ${sourceWord(model)}s`], ...sources]),
+    sources.length > 1 &&
+      picker("source", "Figures of", [["", `All ${sourceWord(model)}s`], ...sources]),
     searchBox("nodes", "Search the graph", step),
     found,
     spacer(),
-    scopesOf(model).size > 1 && h("div.segments", button("Open all", () => graph.openAll(true)), button("Close all", () => graph.openAll(false))),
-    h("div.segments", button("−", () => graph.zoom(1 / 1.5), "Zoom out"), button("+", () => graph.zoom(1.5), "Zoom in"), button("Fit", () => state.go({ camera: undefined }), "Show the whole graph")),
+    scopesOf(model).size > 1 &&
+      h(
+        "div.segments",
+        button("Open all", () => graph.openAll(true)),
+        button("Close all", () => graph.openAll(false)),
+      ),
+    h(
+      "div.segments",
+      button("−", () => graph.zoom(1 / 1.5), "Zoom out"),
+      button("+", () => graph.zoom(1.5), "Zoom in"),
+      button("Fit", () => graph.fit(), "Show the whole graph"),
+    ),
     button("Save image", () => graph.surface.save()),
   );
 }
@@ -90,11 +120,20 @@ function makeToolbar(model, graph, found, step) {
 function legend(model, { metric, peak, node, source }) {
   const stops = HEAT.map((color, i) => `${color} ${100 * (i / (HEAT.length - 1)) ** 2}%`);
   return [
-    ...(peak ? [`${metric.title}: 0`, h("span.legend", { style: { background: `linear-gradient(90deg, ${stops})` } }), h("span", metric.format(peak))] : []),
+    ...(peak
+      ? [
+          `${metric.title}: 0`,
+          h("span.legend", { style: { background: `linear-gradient(90deg, ${stops})` } }),
+          h("span", metric.format(peak)),
+        ]
+      : []),
     node && h("span.after", swatch(UPSTREAM), "upstream"),
     node && h("span.after", swatch(DOWNSTREAM), "downstream"),
     spacer(),
-    h("span.note", `${model.rows("graph_traffic").length && !source ? "Numbers on channels are records · " : ""}Drag to pan · wheel to zoom · double-click a scope to open or close it`),
+    h(
+      "span.note",
+      `${model.rows("graph_traffic").length && !source ? "Numbers on channels are records · " : ""}Drag to pan · wheel to zoom · double-click a scope to open or close it`,
+    ),
   ];
 }
 
@@ -102,7 +141,11 @@ function legend(model, { metric, peak, node, source }) {
 function mount(root, model) {
   let look = readLook(model);
   const graph = makeCanvas(model, () => look);
-  const [found, side, status] = [h("span.note", { role: "status" }), h("aside.side"), h("div.status")];
+  const [found, side, status] = [
+    h("span.note", { role: "status" }),
+    h("aside.side"),
+    h("div.status"),
+  ];
   /** @param {1 | -1} by */
   const step = (by) => {
     const { found: nodes = [], node } = readLook(model);
@@ -112,13 +155,18 @@ function mount(root, model) {
   };
   const missing = whyNoGraph(model);
   if (missing) root.append(h("div.split", h("p.empty", missing), side));
-  else root.append(makeToolbar(model, graph, found, step), h("div.split", graph.element, side), status);
+  else
+    root.append(
+      makeToolbar(model, graph, found, step),
+      h("div.split", graph.element, side),
+      status,
+    );
 
   /** @type {Record<string, () => unknown>} */
   const actions = {
     w: () => graph.zoom(1.25),
     s: () => graph.zoom(0.8),
-    0: () => state.go({ camera: undefined }),
+    0: () => graph.fit(),
     f: () => look.node && graph.reveal(look.node),
     Enter: () => look.node && graph.toggle(look.node),
     ArrowLeft: () => graph.pan(-PAN_PIXELS, 0),
@@ -128,8 +176,9 @@ function mount(root, model) {
   };
   root.addEventListener("viewkey", (event) => {
     const action = actions[/** @type {KeyboardEvent} */ (event).key];
-    if (action) event.preventDefault();
-    action?.();
+    if (!action) return;
+    event.preventDefault();
+    action();
   });
 
   const restyle = whenChanged(() => {
@@ -155,6 +204,11 @@ export const graphView = {
   title: "Graph",
   hasData: (model) => model.rows("graph_scopes").length > 0 || !!whyNoGraph(model),
   shows: (model, subject) => model.nodes.some((node) => isSubject(subject, { node })),
-  keys: [["W S", "Zoom in and out"], ["↑ ↓ ← →", "Pan"], ["F, 0", "Go to the selection; show all"], ["Enter", "Open or close the selected scope"]],
+  keys: [
+    ["W S", "Zoom in and out"],
+    ["↑ ↓ ← →", "Pan"],
+    ["F, 0", "Go to the selection; show all"],
+    ["Enter", "Open or close the selected scope"],
+  ],
   mount,
 };

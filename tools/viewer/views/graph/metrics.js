@@ -15,24 +15,48 @@ import { counted, showTime } from "../../ui/format.js";
  */
 
 /** @type {Metric["rows"]} */
-export const statRows = (model, source) => (source ? model.rows("node_sources").filter((row) => row.source === source) : model.rows("nodes"));
+export const statRows = (model, source) =>
+  source ? model.rows("node_sources").filter((row) => row.source === source) : model.rows("nodes");
 /** @type {Metric["rows"]} */
-const arrangementRows = (model, source) => model.rows("arrangements").filter((row) => row.source === source);
+const arrangementRows = (model, source) =>
+  model.rows("arrangements").filter((row) => row.source === source);
 /** @type {Metric["combine"]} */
 const add = (a, b) => a + b;
 
 /** @type {Metric[]} */
 export const METRICS = [
   { id: "time", title: "Time", rows: statRows, field: "self", format: showTime, combine: add },
-  { id: "max", title: "Longest run", rows: statRows, field: "max", format: showTime, combine: Math.max },
-  { id: "count", title: "Runs", rows: statRows, field: "count", format: (count) => counted(count, "run"), combine: add },
-  { id: "size", title: "Arrangement size", rows: arrangementRows, field: "max_size", format: (count) => counted(count, "record"), combine: add },
+  {
+    id: "max",
+    title: "Longest run",
+    rows: statRows,
+    field: "max",
+    format: showTime,
+    combine: Math.max,
+  },
+  {
+    id: "count",
+    title: "Runs",
+    rows: statRows,
+    field: "count",
+    format: (count) => counted(count, "run"),
+    combine: add,
+  },
+  {
+    id: "size",
+    title: "Arrangement size",
+    rows: arrangementRows,
+    field: "max_size",
+    format: (count) => counted(count, "record"),
+    combine: add,
+  },
 ];
 
 /** @type {(model: Model, metric: Metric, source?: Source) => Map<GraphNode, number>} */
 export function measure(model, { rows, field, combine }, source) {
   const values = new Map();
   for (const row of rows(model, source))
-    for (let node = row.node; node && row[field] !== undefined; node = node.parent) values.set(node, combine(values.get(node) ?? 0, row[field]));
+    for (let node = row.node; node && row[field] !== undefined; node = node.parent)
+      values.set(node, combine(values.get(node) ?? 0, row[field]));
   return values;
 }

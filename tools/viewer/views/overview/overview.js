@@ -38,7 +38,13 @@ function tiles(model) {
         Math.max(counts.thread, model.rows("threads").length + model.omitted("threads").count),
     ],
     ["Device streams", counts.device],
-    ...["dataflows", "operators", "channels", "arrangements"].map((field) => /** @type {[string, number]} */ ([capitalized(field), sum(model.rows("programs"), (row) => row[field])])),
+    ...["dataflows", "operators", "channels", "arrangements"].map(
+      (field) =>
+        /** @type {[string, number]} */ ([
+          capitalized(field),
+          sum(model.rows("programs"), (row) => row[field]),
+        ]),
+    ),
     ["Layers", model.nodes.filter((node) => node.kind === "layer").length],
     ["Spans", counts.spans],
     ["Counters", counts.counter],

@@ -20,7 +20,8 @@ function selfTimeChart(model, title, table, rows, omitted) {
   const work = rows.filter((row) => !row.activity && row.self > 0);
   const whole = sum(work, (row) => row.self) + omitted;
   const bars = work.slice(0, BARS).map((row) => ({
-    name: row.node?.path ?? spanName(row.name),
+    name: spanName(row.node?.name ?? row.name),
+    detail: row.node?.parent?.path,
     color: nameColor(row.node?.name ?? row.name ?? ""),
     values: [row.self],
     remark: showPercent(row.self, whole),
@@ -61,7 +62,8 @@ function processChart(model) {
 function threadChart(model) {
   const rows = model.rows("tracks").filter((row) => row.track.kind === "thread" && row.busy > 0);
   const bars = rows.slice(0, BARS).map(({ track, busy }) => ({
-    name: placeName(model, track) ? `${trackName(track)} · ${placeName(model, track)}` : track.label,
+    name: trackName(track),
+    detail: placeName(model, track),
     values: [busy],
     remark: showPercent(busy, model.end - model.start),
     click: () => state.go({ view: "timeline", track: track.id }),
@@ -104,7 +106,9 @@ export function rankingCharts(model) {
           model.omitted("names").weight,
         ),
     selfTimeChart(model, "Where device time went", "names", ofKind("device"), 0),
-    arrangementRanking(model, "Largest arrangements", "max_size", (node) => state.go({ view: "tables", table: "arrangements", ...selecting({ node }) })),
+    arrangementRanking(model, "Largest arrangements", "max_size", (node) =>
+      state.go({ view: "tables", table: "arrangements", ...selecting({ node }) }),
+    ),
   ].filter((chart) => !!chart);
   const filler = charts.length % 2 && threadChart(model);
   if (filler) charts.push(filler);

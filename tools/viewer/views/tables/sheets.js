@@ -73,7 +73,11 @@ export const SHEETS = [
     subject: ({ node }) => ({ node, name: node.name }),
     columns: () => [
       nameColumn("Arrangement"),
-      countColumn("Max size", "max_size", { bar: true, width: 120, help: "Records held, by all workers" }),
+      countColumn("Max size", "max_size", {
+        bar: true,
+        width: 120,
+        help: "Records held, by all workers",
+      }),
       countColumn("Mean size", "mean_size"),
       countColumn("Final size", "final_size"),
       countColumn("Batches", "batches"),
@@ -162,7 +166,9 @@ export const SHEETS = [
     title: "Flows",
     sortBy: "Count",
     columns: (model) => [
-      textColumn("Flow", ({ edge, name, cat }) => (edge ? `${edge.from?.path} → ${edge.to?.name}` : (name ?? cat ?? ""))),
+      textColumn("Flow", ({ edge, name, cat }) =>
+        edge ? `${edge.from?.path} → ${edge.to?.name}` : (name ?? cat ?? ""),
+      ),
       ...["From", "To"].map((title) =>
         textColumn(
           title,
@@ -175,7 +181,7 @@ export const SHEETS = [
       countColumn("Records", "records"),
       countColumn("Bytes", "bytes"),
       countColumn("Unpaired", "unpaired", { help: "Ends whose other end was not found" }),
-timeColumn("Latency p50", "p50"),
+      timeColumn("Latency p50", "p50"),
       timeColumn("p99", "p99"),
       timeColumn("Max", "max"),
     ],

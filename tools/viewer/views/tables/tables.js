@@ -19,7 +19,14 @@ import {
   toolbar,
 } from "../../ui/controls.js";
 import { fill, h, whenChanged } from "../../ui/dom.js";
-import { arrangementCharts, distribution, nameSpread, nodeSpread, seriesLine, sideHeader } from "../../ui/evidence.js";
+import {
+  arrangementCharts,
+  distribution,
+  nameSpread,
+  nodeSpread,
+  seriesLine,
+  sideHeader,
+} from "../../ui/evidence.js";
 import { capitalized, counted, formatForUnit, showCount, showTime } from "../../ui/format.js";
 import { isSubject, selected, selecting, subjectLinks, takeReveal } from "../../ui/selection.js";
 import { state } from "../../ui/state.js";

@@ -18,6 +18,13 @@ import { labelColor } from "./scene.js";
 
 const MOST_ARGUMENTS = 500;
 const MOST_FLOWS = 20;
+const TIME_DETAILS = {
+  cpu_dur: "On a CPU",
+  sleeping: "Had slept for",
+  blocked: "Had been blocked for",
+  preempted: "Had been preempted for",
+  wakeup: "Wake-up latency",
+};
 
 /** @param {Child[]} children */
 function header(...children) {
@@ -85,7 +92,7 @@ export function spanDetails(scene, span) {
     ],
     dur && ["Self", showTime(line.self[index])],
     ["Track", line.track.label],
-    ["Process", scheduledProcess(model, line.track.source, label.pid)],
+    ["Process", scheduledProcess(model, line.track.source, label.pid)?.label],
     ["Thread id", label.tid?.toString()],
     ["Path", label.node?.path],
     ["Category", label.cat],
@@ -98,13 +105,17 @@ export function spanDetails(scene, span) {
   ];
   const columns = h("div.columns", facts(known));
   unpackDetails(line.firstNumber + index).then((details) => {
-    const { args, cpu_dur, step, id, launched } = details ?? {};
+    const { args, args_omitted: tooLarge, step, id, launched } = details ?? {};
+    const times = Object.entries(TIME_DETAILS).map(
+      ([key, term]) =>
+        /** @type {Fact} */ (details?.[key] !== undefined && [term, showTime(details[key])]),
+    );
     const rows = args === undefined ? [] : flatten(args, "").slice(0, MOST_ARGUMENTS);
     fill(
       columns,
       facts([
         ...known,
-        cpu_dur !== undefined && ["On a CPU", showTime(cpu_dur)],
+        ...times,
         ["Step", step?.toString()],
         ["Id", id?.toString()],
         launched !== undefined && [
@@ -112,11 +123,11 @@ export function spanDetails(scene, span) {
           `${showTime(start - line.track.source.shift - launched)} earlier`,
         ],
       ]),
-      (rows.length || !details) &&
+      (rows.length || !details || tooLarge) &&
         h(
           "div",
           h("h3", "Arguments"),
-          details
+          rows.length
             ? facts(rows)
             : h("p.note", "The page had no room for them. With --detail all it keeps them."),
         ),

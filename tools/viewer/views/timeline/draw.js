@@ -6,7 +6,7 @@
 /** @import { Scene } from "./scene.js" */
 import { clamp, firstAbove, largest } from "../../model/collections.js";
 import { sampleLoad } from "../../model/loads.js";
-import { mix, nameColor, theme } from "../../ui/colors.js";
+import { mix, seriesColor, theme } from "../../ui/colors.js";
 import { formatForUnit, showMoment, showTime, ticks } from "../../ui/format.js";
 import { state } from "../../ui/state.js";
 import { drawArea, drawBox, drawChevron, drawText, fitText, setFont } from "../../ui/surface.js";
@@ -78,7 +78,7 @@ function drawCounter(pen, scene, row, { track, ts, high, value, min, max }) {
   };
   drawArea(
     pen,
-    mix(nameColor(track.name ?? ""), theme.surface, 0.15),
+    mix(seriesColor(track.cpu === undefined ? 2 : 6), theme.surface, 0.45),
     samples,
     Math.max(max, 0) - base || 1,
     box,

@@ -4,6 +4,7 @@
 /** @import { Timeline } from "../../model/spans.js" */
 import { groupBy, hashText, naturalOrder, sum } from "../../model/collections.js";
 import { placeName, sourceOrder, sourceWord, trackName } from "../../model/names.js";
+import { runsByThread } from "../../model/runs.js";
 import { timelinesOf } from "../../model/spans.js";
 import { showCount, showTime } from "../../ui/format.js";
 
@@ -46,6 +47,7 @@ function leafOrder(a, b) {
     isMain(second) - isMain(first) ||
     b.busy - a.busy ||
     naturalOrder(a.name, b.name) ||
+    Number(!a.line?.originals) - Number(!b.line?.originals) ||
     (first.lane ?? 0) - (second.lane ?? 0)
   );
 }
@@ -66,7 +68,14 @@ function makeLeaves(model) {
     busy: busy.get(threadKey(track)) ?? 0,
     ...content,
   });
+  const runs = runsByThread(model);
+  for (const line of runs)
+    busy.set(
+      threadKey(line.track),
+      sum(line.dur, (dur) => dur),
+    );
   return [
+    ...runs.map((line) => leaf(line.track, { line, note: "on CPU" })),
     ...[...timelinesOf(model).values()].map((line) => leaf(line.track, { line })),
     ...model
       .rows("series")
@@ -108,13 +117,16 @@ function processorGroup(model, key, leaves, loads) {
 function processGroup(model, key, leaves, loads) {
   const { track } = leaves.find((leaf) => leaf.track.process) ?? leaves[0];
   const total = sum(loads, (load) => load.total);
-  const alone =
-    model.counts.sources === 1 &&
-    track.pid === undefined &&
-    leaves.every((leaf) => leaf.track.tid === undefined);
+  const homeless = leaves.some((leaf) => leaf.track.tid !== undefined);
+  const name =
+    model.counts.sources > 1 || track.pid !== undefined
+      ? placeName(model, track)
+      : homeless
+        ? "Other threads"
+        : "Global";
   let items = tuck(key, "Async", leaves, ({ kind }) => kind === "async");
   items = tuck(key, "Counters", items, ({ kind }) => kind === "counter");
-  return makeGroup(key, alone ? "Global" : placeName(model, track), items, {
+  return makeGroup(key, name, items, {
     loads,
     note: total ? showTime(total) : undefined,
   });
@@ -122,10 +134,13 @@ function processGroup(model, key, leaves, loads) {
 
 /** @param {Model} model */
 export function buildGroups(model) {
-  const keyOf = (/** @type {Row} */ owner) =>
-    `${owner.source?.id} ${owner.cpu === undefined ? `pid ${owner.pid}` : "cpus"}`;
-  const loadsByKey = groupBy(model.rows("loads"), keyOf);
   const scheduled = model.rows("loads").some((load) => load.kind === "scheduled");
+  /** @param {Row} owner a track or a load */
+  const keyOf = ({ source, cpu, pid, tid, busy }) => {
+    const global = scheduled && pid === undefined && tid === undefined && !busy;
+    return `${source?.id} ${cpu !== undefined ? "cpus" : global ? "global" : `pid ${pid}`}`;
+  };
+  const loadsByKey = groupBy(model.rows("loads"), keyOf);
   const leavesByKey = groupBy(makeLeaves(model), (leaf) => keyOf(leaf.track));
   const bySource = sourceWord(model) !== "source";
   const ranked = [...leavesByKey].map(([key, leaves]) => {
@@ -137,9 +152,9 @@ export function buildGroups(model) {
     const item = lone
       ? leaves[0]
       : cpu === undefined
-        ? processGroup(model, key, leaves, scheduled && pid === undefined ? [] : loads)
+        ? processGroup(model, key, leaves, loads)
         : processorGroup(model, key, leaves, loads);
-    const tier = cpu !== undefined ? 0 : scheduled && pid === undefined ? 1 : 2;
+    const tier = cpu !== undefined ? 0 : key.endsWith(" global") ? 1 : 2;
     return { item, source, tier, total: sum(loads, (load) => load.total) };
   });
   // A process that only ran on CPUs still has its summary.

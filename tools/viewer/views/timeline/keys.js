@@ -81,7 +81,7 @@ function moveAlong(scene, step) {
   const index = siblings
     ? siblings[siblings.indexOf(span.index) + step]
     : line.near(0, scene.viewport.from, Infinity);
-  if (index >= 0) scene.goTo({ line, index });
+  if (index >= 0) scene.goTo(line.originals?.[index] ?? { line, index });
 }
 
 /** @type {(scene: Scene, near: "from" | "to", far: "from" | "to") => void} */

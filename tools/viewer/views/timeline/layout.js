@@ -22,6 +22,7 @@ export const PADDING = 3;
 export const FOLDED_BAND = 6;
 const GROUP = 28;
 const COUNTER = 34;
+const CPU_COUNTER = 22;
 /** Until a track is opened, levels beyond these are thin, and those beyond the thin ones hidden. */
 const FULL_LEVELS = 8;
 const THIN_LEVELS = 24;
@@ -59,7 +60,8 @@ export function depthAt(row, y) {
 function heightOf(row) {
   const { line, series } = row.item;
   if (line) return levelTop(row, line.depths) + PADDING + (line.row.density ? FOLDED_BAND : 0);
-  return series ? COUNTER : GROUP;
+  if (!series) return GROUP;
+  return series.track.cpu === undefined ? COUNTER : CPU_COUNTER;
 }
 
 /** @type {(items: Item[]) => Item[]} */

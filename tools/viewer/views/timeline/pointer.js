@@ -52,7 +52,8 @@ function spanTarget(scene, span) {
       label.open ? `${showTime(dur)}, and never ended` : dur ? showTime(dur) : "an instant",
     ],
     line.self[index] !== dur && ["Self", showTime(line.self[index])],
-    ["Process", scheduledProcess(scene.model, line.track.source, label.pid)],
+    ["Process", scheduledProcess(scene.model, line.track.source, label.pid)?.label],
+    line.track.cpu !== undefined && ["On", line.track.label],
     ["Within", label.node?.parent?.path],
   ];
   return {
@@ -90,7 +91,7 @@ export function targetAt(scene, x, y) {
   const time = viewport.time(x);
   const pixel = viewport.length / viewport.width;
   const index = line?.near(depthAt(row, y - scene.topOf(row)), time, SLACK_PIXELS * pixel) ?? -1;
-  if (line && index >= 0) return spanTarget(scene, { line, index });
+  if (line && index >= 0) return spanTarget(scene, line.originals?.[index] ?? { line, index });
   if (children) {
     const [load] = sampleLoad(loads ?? [], time - pixel, time + pixel, 1);
     const tip = loads?.length

@@ -88,7 +88,8 @@ function shade({ scene: { viewport }, scale }, pixels, folded, { row, track }, s
 /** @type {(strips: Strips, line: Timeline, index: number, left: number, right: number, y: number) => void} */
 function drawName({ pen, scene }, line, index, left, right, y) {
   const { name, open, activity } = line.labelOf(index);
-  const text = fitText(pen, open ? `${spanName(name)} (never ended)` : name, right - left - 7);
+  const title = line.originals ? `CPU ${line.originals[index].line.track.cpu}` : name;
+  const text = fitText(pen, open ? `${spanName(title)} (never ended)` : title, right - left - 7);
   const faint = activity === "idle" || scene.isDimmed(line.label[index]);
   if (text)
     drawText(
