@@ -23,6 +23,10 @@ static void write_piece(FILE *file, const struct tl_piece *piece)
         fprintf(file, "%zu[width=%.3f,height=%.3f];\n", i,
                 piece->boxes[i]->width / POINTS_IN_AN_INCH,
                 piece->boxes[i]->height / POINTS_IN_AN_INCH);
+    /* Ports lie along the top and the bottom, so the edges from outside cross no box. */
+    for (size_t i = 0; i < piece->box_count; i++)
+        if (!piece->boxes[i]->node)
+            fprintf(file, "{rank=%s;%zu}\n", piece->boxes[i]->is_input ? "source" : "sink", i);
     /* The colour is all that the output has to tell parallel edges apart by. */
     for (size_t i = 0; i < piece->routes.n; i++) {
         const struct tl_route *route = piece->routes.at[i];

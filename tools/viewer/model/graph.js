@@ -11,18 +11,16 @@ export const scopesOf = derived((model) => {
     groupBy(model.rows(table), (row) => row.scope),
   );
   return new Map(
-    model
-      .rows("graph_scopes")
-      .map(({ scope, width, height }) => [
-        scope,
-        {
-          width,
-          height,
-          boxes: boxes.get(scope) ?? [],
-          ports: ports.get(scope) ?? [],
-          edges: edges.get(scope) ?? [],
-        },
-      ]),
+    model.rows("graph_scopes").map(({ scope, width, height }) => [
+      scope,
+      {
+        width,
+        height,
+        boxes: boxes.get(scope) ?? [],
+        ports: ports.get(scope) ?? [],
+        edges: edges.get(scope) ?? [],
+      },
+    ]),
   );
 });
 
@@ -71,14 +69,18 @@ const jointsOf = derived((model) => {
  * @param {"up" | "down"} direction
  */
 export function reach(model, node, direction, nearest = false) {
-  const joints = new Set(jointsOf(model).filter(({ leaf }) => isWithin(leaf, node)));
-  /** @type {{nodes: Set<GraphNode>, edges: Set<Row>}} */
-  const found = { nodes: new Set(), edges: new Set() };
-  for (const joint of joints)
+  const joints = new Map(
+    jointsOf(model)
+      .filter(({ leaf }) => isWithin(leaf, node))
+      .map((joint) => [joint, 0]),
+  );
+  /** @type {{nodes: Set<GraphNode>, edges: Map<Row, number>}} with each edge's distance */
+  const found = { nodes: new Set(), edges: new Map() };
+  for (const [joint, distance] of joints)
     for (const { row, joint: next } of joint[direction]) {
-      found.edges.add(row);
+      found.edges.set(row, distance);
       if (next.leaf && !isWithin(next.leaf, node)) found.nodes.add(next.leaf);
-      if (!nearest || !next.leaf) joints.add(next);
+      if ((!nearest || !next.leaf) && !joints.has(next)) joints.set(next, distance + 1);
     }
   return found;
 }

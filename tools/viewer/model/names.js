@@ -5,7 +5,10 @@ import { derived, naturalOrder } from "./collections.js";
 
 /** @type {(word: string, name?: string, id?: number | string) => string} */
 function named(word, name, id) {
-  if (name) return id === undefined || name === String(id) ? name : `${name} (${id})`;
+  if (name)
+    return id === undefined || name === String(id) || name.split(/\W+/).includes(String(id))
+      ? name
+      : `${name} (${id})`;
   return typeof id === "number" ? `${word} ${id}` : (id ?? "");
 }
 

@@ -65,16 +65,24 @@ function drawClosed(pen, box, scale, look) {
   pen.globalAlpha = 1;
 }
 
+/** Inside the scopes that are `depth` deep. @param {number} depth */
+const ground = (depth) => (depth % 2 ? theme.raised : theme.surface);
+
+/** Text that hides the edges behind it. @type {(pen: Pen, text: string, x: number, y: number, color: string, depth: number) => void} */
+function drawOverEdges(pen, text, x, y, color, depth) {
+  Object.assign(pen, {
+    strokeStyle: ground(depth),
+    lineWidth: 4,
+    lineJoin: "round",
+    textAlign: "left",
+  });
+  pen.strokeText(text, x, y);
+  drawText(pen, text, x, y, color);
+}
+
 /** @type {(pen: Pen, box: Box, scale: number, look: Look, depth: number) => void} */
-function drawOpen(pen, box, scale, look, depth) {
-  const { caption, outline } = look.node(box.node);
-  drawFrame(
-    pen,
-    box,
-    depth % 2 ? theme.surface : theme.raised,
-    outline ?? theme.line,
-    (outline ? 2 : 1) / Math.min(scale, 1),
-  );
+function drawTitle(pen, box, scale, look, depth) {
+  const { caption } = look.node(box.node);
   const size = clamp(Math.round(11 / scale), 13, 24);
   if (size * scale < 4) return;
   const [x, y] = [box.x + TOGGLE_WIDTH + 2, box.y + TITLE / 2 + 2];
@@ -82,14 +90,14 @@ function drawOpen(pen, box, scale, look, depth) {
   setFont(pen, size, 600);
   const name = fitText(pen, box.node.name, box.width - TOGGLE_WIDTH - 8);
   const used = pen.measureText(name).width + size * 0.7;
-  drawText(pen, name, x, y, theme.text);
+  drawOverEdges(pen, name, x, y, theme.text, depth);
   setFont(pen, size - 1);
   if (caption && used + pen.measureText(caption).width < box.width - TOGGLE_WIDTH - 8)
-    drawText(pen, caption, x + used, y, theme.muted);
+    drawOverEdges(pen, caption, x + used, y, theme.muted, depth);
 }
 
-/** @type {(pen: Pen, route: Route, scale: number, look: Look) => void} */
-function drawRoute(pen, { row, points }, scale, look) {
+/** @type {(pen: Pen, route: Route, scale: number, look: Look, depth: number) => void} */
+function drawRoute(pen, { row, points }, scale, look, depth) {
   const { color, caption, faded } = look.edge(row);
   const stroke = color ?? theme.muted;
   Object.assign(pen, {
@@ -128,7 +136,7 @@ function drawRoute(pen, { row, points }, scale, look) {
       (axis) => (points[axis] + 3 * points[axis + 2] + 3 * points[axis + 4] + points[axis + 6]) / 8,
     );
     setFont(pen, 10);
-    drawText(pen, caption, x + 6, y, stroke);
+    drawOverEdges(pen, caption, x + 6, y, stroke, depth);
   }
   pen.globalAlpha = 1;
 }
@@ -138,7 +146,14 @@ export function drawPicture(pen, picture, visible, scale, look, depth = 0) {
   const boxes = picture.boxes.filter((box) => overlap(box, visible));
   for (const box of boxes) {
     if (!box.inner) continue;
-    drawOpen(pen, box, scale, look, depth);
+    const { outline } = look.node(box.node);
+    drawFrame(
+      pen,
+      box,
+      ground(depth + 1),
+      outline ?? theme.line,
+      (outline ? 2 : 1) / Math.min(scale, 1),
+    );
     pen.save();
     pen.translate(box.x, box.y + TITLE);
     drawPicture(
@@ -154,7 +169,7 @@ export function drawPicture(pen, picture, visible, scale, look, depth = 0) {
   for (const route of picture.routes) {
     const { bounds } = route;
     if ((bounds.width + bounds.height) * scale > 3 && overlap(bounds, visible))
-      drawRoute(pen, route, scale, look);
+      drawRoute(pen, route, scale, look, depth);
   }
   pen.fillStyle = theme.muted;
   for (const { x, y } of scale >= NAME_SCALE ? picture.ports : []) {
@@ -162,5 +177,7 @@ export function drawPicture(pen, picture, visible, scale, look, depth = 0) {
     pen.arc(x, y, 4, 0, 2 * Math.PI);
     pen.fill();
   }
-  for (const box of boxes) if (!box.inner) drawClosed(pen, box, scale, look);
+  for (const box of boxes)
+    if (box.inner) drawTitle(pen, box, scale, look, depth + 1);
+    else drawClosed(pen, box, scale, look);
 }

@@ -15,7 +15,7 @@ import { GraphCanvas } from "./canvas.js";
 import { METRICS, measure } from "./metrics.js";
 import { nodeFacts, nodePanel, topPanel } from "./panel.js";
 
-const [UPSTREAM, DOWNSTREAM] = [seriesColor(0), seriesColor(2)];
+const [UPSTREAM, DOWNSTREAM] = [seriesColor(0), seriesColor(7)];
 const PAN_PIXELS = 120;
 
 /** @param {Iterable<GraphNode>} nodes */
@@ -76,7 +76,9 @@ function makeCanvas(model, current) {
     },
     edge(row) {
       const { up, down, picked, source } = current();
-      const color = down?.edges.has(row) ? DOWNSTREAM : up?.edges.has(row) ? UPSTREAM : undefined;
+      // In a loop an edge is both, and shows as the nearer.
+      const [above, below] = [up, down].map((side) => side?.edges.get(row) ?? Infinity);
+      const color = above < below ? UPSTREAM : below < Infinity ? DOWNSTREAM : undefined;
       const records = !source && traffic.get(row.edge)?.records;
       return { color, faded: picked && !color, caption: records ? showCount(records) : undefined };
     },

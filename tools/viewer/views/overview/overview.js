@@ -18,10 +18,13 @@ function tiles(model) {
   const { counts } = model;
   const longest = largest(model.sources, (source) => (source.last ?? 0) + source.shift);
   const processes = groupBy(
-    model.tracks.filter((track) => track.pid !== undefined && track.kind !== "device"),
+    model.tracks.filter((track) => typeof track.pid === "number" && track.kind !== "device"),
     (track) => `${track.source.id} ${track.pid}`,
   );
   const word = sourceWord(model);
+  const summaries = model
+    .rows("tracks")
+    .filter((row) => row.activity === "derived" && row.track.kind === "thread").length;
   /** @type {[string, number | false | undefined][]} */
   const figures = [
     [`${capitalized(word)}s`, counts.sources > 1 && counts.sources],
@@ -35,7 +38,10 @@ function tiles(model) {
     [
       "Threads",
       word !== "worker" &&
-        Math.max(counts.thread, model.rows("threads").length + model.omitted("threads").count),
+        Math.max(
+          counts.thread - summaries,
+          model.rows("threads").length + model.omitted("threads").count,
+        ),
     ],
     ["Device streams", counts.device],
     ...["dataflows", "operators", "channels", "arrangements"].map(
@@ -102,16 +108,19 @@ function evidence(model, { node, name, track, source }) {
 
 /** @param {Model} model */
 function findingsCard(model) {
-  const items = model
-    .rows("findings")
-    .map((finding) =>
+  const items = model.rows("findings").map((finding) =>
+    h(
+      "li",
       h(
-        "li",
-        h("span.tag", capitalized(finding.kind ?? "finding").replaceAll("_", " ")),
-        h("p", finding.text),
-        evidence(model, finding),
+        "span.tag",
+        capitalized(finding.kind ?? "finding")
+          .replaceAll("_", " ")
+          .replace("Cpu", "CPU"),
       ),
-    );
+      h("p", finding.text),
+      evidence(model, finding),
+    ),
+  );
   const rest = items.splice(FINDINGS_AT_FIRST);
   return (
     items.length &&

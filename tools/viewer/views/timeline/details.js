@@ -151,7 +151,7 @@ export function rangeDetails(scene, { from, to }) {
   const matches = matcher("tracks");
   // Async spans are waits that overlap the threads' work, and would drown it.
   const lines = [...scene.itemOfTrack.values()].flatMap(({ line, name }) =>
-    line && (matches(line.track.label) || matches(name)) ? [line] : [],
+    line && !line.originals && (matches(line.track.label) || matches(name)) ? [line] : [],
   );
   const working = lines.filter(({ track }) => track.kind !== "async");
   const { rows, folded } = measureRange(working.length ? working : lines, from, to);

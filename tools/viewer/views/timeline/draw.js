@@ -143,11 +143,11 @@ function drawRows(pen, scene, rows, top, bottom, marks, hovered) {
   });
 }
 
-/** @type {(pen: Pen, scene: Scene) => void} */
-function drawSelectedSpan(pen, scene) {
-  const { span, viewport, layout } = scene;
-  const row = span && layout.rowOf(scene.itemOfTrack.get(span.line.track));
-  if (!span || !row) return;
+/** @type {(pen: Pen, scene: Scene, span: import("../../model/spans.js").Span) => void} */
+function drawOutline(pen, scene, span) {
+  const { viewport, layout } = scene;
+  const row = layout.rowOf(scene.itemOfTrack.get(span.line.track));
+  if (!row) return;
   const { line, index } = span;
   const [left, right] = [line.start[index], line.start[index] + line.dur[index]].map((time) =>
     clamp(viewport.x(time), 0, viewport.left + viewport.width + 9),
@@ -195,7 +195,7 @@ export function drawTimeline(pen, scene, height, pointer) {
   if (!layout.rows.length) drawText(pen, "No track matches.", 28, RULER + 20, theme.muted);
   clipped(pen, left, RULER, width, height, () => {
     drawArrows(pen, scene, height);
-    drawSelectedSpan(pen, scene);
+    for (const span of scene.outlined) drawOutline(pen, scene, span);
   });
 
   drawBox(pen, theme.line, left - 1, 0, 1, height);

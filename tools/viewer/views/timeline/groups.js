@@ -28,7 +28,7 @@ import { showCount, showTime } from "../../ui/format.js";
 const FEW = 4;
 /** Groups start open until about this many tracks show. */
 const TRACKS_AT_FIRST = 40;
-const KIND_ORDER = ["cpu", "process", "thread", "device", "async", "counter"];
+const KIND_ORDER = ["cpu", "thread", "device", "process", "async", "counter"];
 
 /** @type {(key: string, name: string, children: Item[], more?: Partial<Item>) => Item} */
 function makeGroup(key, name, children, more) {
@@ -36,6 +36,13 @@ function makeGroup(key, name, children, more) {
   for (const child of children) child.parent = group;
   return group;
 }
+
+/** Holds only time that is counted elsewhere, such as clang's totals. @param {Item} item */
+const isDerived = ({ line }) =>
+  !!line?.count && line.label.every((label) => line.labels[label].activity === "derived");
+
+/** @param {Leaf} leaf */
+const isIncidental = (leaf) => isDerived(leaf) || leaf.track.kind === "process";
 
 /** @type {(a: Leaf, b: Leaf) => number} */
 function leafOrder(a, b) {
@@ -84,9 +91,9 @@ function makeLeaves(model) {
   ].sort(leafOrder);
 }
 
-/** Moves the many tracks that `belongs` picks into a closed group. @type {(key: string, name: string, items: Item[], belongs: (track: Track) => boolean, few?: number) => Item[]} */
+/** Moves the many tracks that `belongs` picks into a closed group. @type {(key: string, name: string, items: Item[], belongs: (track: Track, item: Item) => boolean, few?: number) => Item[]} */
 function tuck(key, name, items, belongs, few = FEW) {
-  const tucked = new Set(items.filter(({ track }) => track && belongs(track)));
+  const tucked = new Set(items.filter((item) => item.track && belongs(item.track, item)));
   if (tucked.size <= few || tucked.size === items.length) return items;
   return [
     ...items.filter((item) => !tucked.has(item)),
@@ -125,6 +132,7 @@ function processGroup(model, key, leaves, loads) {
         ? "Other threads"
         : "Global";
   let items = tuck(key, "Async", leaves, ({ kind }) => kind === "async");
+  items = tuck(key, "Totals", items, (_, item) => isDerived(item));
   items = tuck(key, "Counters", items, ({ kind }) => kind === "counter");
   return makeGroup(key, name, items, {
     loads,
@@ -154,7 +162,8 @@ export function buildGroups(model) {
       : cpu === undefined
         ? processGroup(model, key, leaves, loads)
         : processorGroup(model, key, leaves, loads);
-    const tier = cpu !== undefined ? 0 : key.endsWith(" global") ? 1 : 2;
+    const tier =
+      cpu !== undefined ? 0 : key.endsWith(" global") ? 1 : leaves.every(isIncidental) ? 3 : 2;
     return { item, source, tier, total: sum(loads, (load) => load.total) };
   });
   // A process that only ran on CPUs still has its summary.
@@ -170,6 +179,7 @@ export function buildGroups(model) {
     }
   ranked.sort(
     (a, b) =>
+      Number(a.tier === 3) - Number(b.tier === 3) ||
       (bySource ? sourceOrder(a.source, b.source) : 0) ||
       a.tier - b.tier ||
       b.total - a.total ||
@@ -177,9 +187,9 @@ export function buildGroups(model) {
   );
 
   let room = TRACKS_AT_FIRST;
-  for (const { item } of ranked) {
+  for (const { item, tier } of ranked) {
     const size = item.children?.length ?? 1;
-    item.open ??= scheduled ? false : room === TRACKS_AT_FIRST || size <= room;
+    item.open ??= room === TRACKS_AT_FIRST || (!scheduled && tier < 3 && size <= room);
     room -= size;
   }
   return ranked.map(({ item }) => item);

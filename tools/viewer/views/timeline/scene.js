@@ -31,6 +31,8 @@ export class Scene {
   scroll = 0;
   /** @type {Span | undefined} */
   span;
+  /** The selected span, and the same on its thread's row if it is a CPU's. @type {Span[]} */
+  outlined = [];
   /** @type {Flow[]} */
   chain = [];
   /** Flags the labels that the search or the selection picks out. @type {Uint8Array | undefined} */
@@ -54,8 +56,16 @@ export class Scene {
   #arrange = whenChanged(() => (this.layout = new Layout(this.groups)));
 
   #findSpan = whenChanged(() => {
-    this.span = spanAtKey(this.model, state.get("span"));
-    this.chain = this.span ? chainOf(this.model, this.span) : [];
+    const span = (this.span = spanAtKey(this.model, state.get("span")));
+    this.chain = span ? chainOf(this.model, span) : [];
+    this.outlined = span ? [span] : [];
+    for (const { line } of span?.line.track.kind === "cpu" ? this.itemOfTrack.values() : []) {
+      const index =
+        line?.originals?.findIndex(
+          (each) => each.line === span?.line && each.index === span.index,
+        ) ?? -1;
+      if (line && index >= 0) this.outlined.push({ line, index });
+    }
   });
 
   #findWanted = whenChanged(() => {
