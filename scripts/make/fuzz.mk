@@ -10,7 +10,7 @@ fuzz: all
 
 fuzz-targets: $(TOOL_SOURCES:tools/%.c=$(BUILD)/fuzz/%)
 
-$(BUILD)/fuzz/%: $(BUILD)/obj/tools/%.o $(BUILD)/obj/tests/fuzz/tool.o $(LIBRARY)
+$(BUILD)/fuzz/%: $(BUILD)/obj/tools/%.o $(BUILD)/obj/tests/fuzz/tool.o $(BUILD)/obj/tests/fuzz/mutate.o $(LIBRARY)
 	@mkdir -p $(@D)
 	objcopy --redefine-sym main=tool_main $< $@.o
 	$(CC) $(CFLAGS) -fsanitize=fuzzer -Wl,--wrap=exit $@.o $(filter-out $<,$^) $(PROJECT_LIBS) -o $@

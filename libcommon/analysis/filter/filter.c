@@ -152,6 +152,6 @@ struct tl_stage *tl_filter_new(struct tl_reader *reader, struct tl_criteria *cri
                               .out = out,
                               .has_window = criteria->from != TL_NONE || criteria->to != TL_NONE,
                               .looks_inside = tl_criteria_look_inside(criteria),
-                              .window = {reader, criteria, out}};
+                              .window = {.reader = reader, .criteria = criteria, .out = out}};
     return &filter->stage;
 }
