@@ -11,6 +11,7 @@ setup() {
  {"ph":"X","name":"=a;b\n","pid":1,"tid":2,"ts":1,"dur":4},
  {"ph":"X","name":"crossing","pid":1,"tid":2,"ts":8,"dur":6},
  {"ph":"X","name":"receive","pid":"text","tid":0,"ts":5,"dur":2,"bind_id":1,"flow_in":true},
+ {"ph":"i","s":"p","name":"of process","pid":1,"ts":3},{"ph":"i","s":"g","name":"global","ts":3},
  {"ph":"B","name":"endless","pid":1,"tid":3,"ts":3},
  {"ph":"b","name":"job","cat":"io","id":1,"pid":1,"ts":2},{"ph":"e","name":"job","cat":"io","id":1,"pid":1,"ts":6},
  {"ph":"C","name":"heap","pid":1,"ts":2,"args":{"used":1.5}}]
@@ -74,7 +75,7 @@ statistics() {
         tl-export --to $format -o trace records kernel
         same "$("$TRACE_PROCESSOR" trace -Q "SELECT count(*), sum(max(dur, 0)), (SELECT count(*) FROM flow),
             (SELECT round(sum(dur) / 1000.0) FROM sched JOIN thread USING (utid) WHERE tid AND dur > 0),
-            (SELECT count(*) FROM stats WHERE value AND severity != 'info') FROM slice" 2>/dev/null | tail -n 1)" 7,176000,1,220.000000,0
+            (SELECT count(*) FROM stats WHERE value AND severity != 'info') FROM slice" 2>/dev/null | tail -n 1)" 9,176000,1,220.000000,0
     done
 }
 
@@ -82,7 +83,7 @@ statistics() {
     tl-export --to folded records >folded
     same "$(grep -v '=a' folded)" $'main;crossing 6000\nmain;outer 6000\ntext;receive 2000'
     grep -qx 'main;outer;=a,b[^; ]* 4000' folded
-    tl-summarize records | tl-export --to folded | cmp - folded
+    same "$(tl-summarize records | tl-export --to folded)" "$(<folded)"
 }
 
 @test "CSV has a row for each span, and no formula" {

@@ -88,7 +88,7 @@ EOF
     echo '  </script>' >>page
     same "$(tl-decode page | turns)" "$TURNS"
     same "$(tl-decode page | pick track 'select(.tid == 11) | .process')" '["com.example"]'
-    { printf '<html>\n  var linuxPerfData = "\\\n' && sed 's/$/\\n\\/' "$TWO_THREADS" && echo '\n";'; } >old
+    { printf '<html>\n  var linuxPerfData = "\\\n' && sed 's/$/\\n\\/' "$TWO_THREADS" && printf '%s\n' '\n";'; } >old
     same "$(tl-decode old | turns)" "$TURNS"
 }
 
@@ -154,4 +154,12 @@ EOF
     pick span "$late" <one >text
     (($(jq length text) > 1000))
     tl-decode big.pftrace | pick span "$late" | jq -c sort | cmp - <(jq -c sort text)
+}
+
+@test "many process counters do not blur a CPU's frequency" {
+    {
+        seq 2000 | awk '{ printf " a-1 [0] 1.%06d: print: C|%d|n|1\n", $1, $1 }'
+        seq 200 | awk '{ printf " a-1 [0] 2.%06d: cpu_frequency: state=%d cpu_id=0\n", $1, $1 }'
+    } | tl-decode | tl-summarize >out
+    same "$(pick series 'select(.count == 200) | .ts | length' <out)" '[200]'
 }

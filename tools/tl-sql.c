@@ -62,9 +62,15 @@ static void load_all(struct loader *loader, const struct tl_stage_options *optio
     struct tl_stage *stages =
         loader->database.wants_results ? tl_all_stages_new(reader, options) : NULL;
     loader->names = tl_names_new(reader, &loader->joined);
-    for (const struct tl_record *record; (record = tl_reader_next(reader)); reader->implied.n = 0)
+    bool has_spans = false, has_summary = false;
+    for (const struct tl_record *record; (record = tl_reader_next(reader)); reader->implied.n = 0) {
+        has_spans |= record->kind == TL_SPAN;
+        has_summary |= record->kind == TL_OTHER_RECORD && tl_str_is(record->type, "stat");
         if (!(stages && stages->push(stages, record)) || record->kind < TL_DECLARATION)
             load(loader, record);
+    }
+    if (has_summary && !has_spans && loader->database.spans && loader->database.sql)
+        tl_warn("the input is a summary, so the table span is empty; leave out tl-summarize");
     if (stages) {
         tl_stage_finish(stages, load_result, loader);
         stages->free(stages);

@@ -14,7 +14,8 @@ enum { OF_PROCESS = 1, OF_TRACK, OF_CPU_TIME, UUID_KINDS };
 struct perfetto {
     struct export_writer writer;
     const struct tl_track *track;
-    bool is_thread, has_cpu_time;
+    uint64_t uuid;
+    bool is_thread, has_cpu_time, has_global_track;
     int64_t cpu_time;         /* the thread's clock, made up from its spans' cpu_dur */
     TL_VEC(uint8_t) interned; /* by name: a bit for each field that it has been interned in */
     struct tl_buf bundle, text;
@@ -78,24 +79,16 @@ static uint64_t announce(struct tl_buf *out, struct export_process *process)
     return uuid;
 }
 
-static void on_track(struct export_writer *writer, const struct tl_track *track)
+static void describe_track(struct perfetto *perfetto, uint64_t parent)
 {
-    struct perfetto *perfetto = (struct perfetto *)writer;
-    struct tl_buf *out = writer->out;
-    perfetto->track = track;
-    perfetto->is_thread = export_is_thread(track);
-    perfetto->has_cpu_time = false;
-    perfetto->cpu_time = 0;
-    bool is_global =
-        !perfetto->is_thread && !track->pid.n && writer->rows.catalog->sources.all.n == 1;
-    uint64_t parent =
-        is_global ? 0 : announce(out, export_process(&writer->rows, track->source, track->pid));
+    struct tl_buf *out = perfetto->writer.out;
+    const struct tl_track *track = perfetto->track;
     struct opened descriptor = open_payload(out, PACKET_TRACK_DESCRIPTOR);
-    pb_put_number(out, TRACK_UUID, uuid_of(OF_TRACK, track->id.index));
+    pb_put_number(out, TRACK_UUID, perfetto->uuid);
     if (parent)
         pb_put_number(out, TRACK_PARENT, parent);
     if (perfetto->is_thread) {
-        const struct export_thread *thread = export_thread_for(&writer->rows, track);
+        const struct export_thread *thread = export_thread_for(&perfetto->writer.rows, track);
         size_t inner = pb_put_open(out, TRACK_THREAD);
         pb_put_number(out, THREAD_PID, (uint64_t)thread->process->id);
         pb_put_number(out, THREAD_TID, (uint64_t)thread->id);
@@ -112,12 +105,38 @@ static void on_track(struct export_writer *writer, const struct tl_track *track)
     close_payload(out, descriptor);
 }
 
+static void on_track(struct export_writer *writer, const struct tl_track *track)
+{
+    struct perfetto *perfetto = (struct perfetto *)writer;
+    struct tl_buf *out = writer->out;
+    perfetto->track = track;
+    perfetto->is_thread = export_is_thread(track);
+    perfetto->has_cpu_time = false;
+    perfetto->cpu_time = 0;
+    bool is_global =
+        !perfetto->is_thread && !track->pid.n && writer->rows.catalog->sources.all.n == 1;
+    uint64_t parent =
+        is_global ? 0 : announce(out, export_process(&writer->rows, track->source, track->pid));
+    perfetto->uuid = uuid_of(OF_TRACK, track->id.index);
+    if (track->kind == TL_TRACK_PROCESS && !track->name.n) {
+        bool *is_taken = is_global
+                             ? &perfetto->has_global_track
+                             : &export_process(&writer->rows, track->source, track->pid)->is_taken;
+        if (!*is_taken) {
+            *is_taken = true;
+            perfetto->uuid = parent;
+            return;
+        }
+    }
+    describe_track(perfetto, parent);
+}
+
 static void declare_cpu_time(struct perfetto *perfetto)
 {
     struct tl_buf *out = perfetto->writer.out;
     struct opened descriptor = open_payload(out, PACKET_TRACK_DESCRIPTOR);
     pb_put_number(out, TRACK_UUID, uuid_of(OF_CPU_TIME, perfetto->track->id.index));
-    pb_put_number(out, TRACK_PARENT, uuid_of(OF_TRACK, perfetto->track->id.index));
+    pb_put_number(out, TRACK_PARENT, perfetto->uuid);
     size_t inner = pb_put_open(out, TRACK_COUNTER);
     pb_put_number(out, COUNTER_TYPE, COUNTS_THREAD_TIME);
     pb_put_close(out, inner);
@@ -153,7 +172,7 @@ static struct opened open_event(struct perfetto *perfetto, int type, int64_t ts)
     pb_put_number(out, PACKET_SEQUENCE_FLAGS, SEQUENCE_NEEDS_STATE);
     event.payload = pb_put_open(out, PACKET_TRACK_EVENT);
     pb_put_number(out, EVENT_TYPE, (uint64_t)type);
-    pb_put_number(out, EVENT_TRACK, uuid_of(OF_TRACK, perfetto->track->id.index));
+    pb_put_number(out, EVENT_TRACK, perfetto->uuid);
     return event;
 }
 

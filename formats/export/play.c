@@ -192,7 +192,10 @@ static void on_item(struct player *player, const struct tl_sorted *item)
         settle_due(player);
     if (item->key.word[2] < EXPORT_AFTER_LINKS) {
         player->due_ts = ts;
-        memcpy(TL_APPEND(player->due), item->payload.p, sizeof *player->due.at);
+        struct export_spooled_link link;
+        memcpy(&link, item->payload.p, sizeof link);
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it has just grown */
+        *TL_APPEND(player->due) = link;
         return;
     }
     if (player->track->kind == TL_TRACK_COUNTER) {

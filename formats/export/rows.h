@@ -8,8 +8,8 @@
 struct export_process {
     struct tl_key key;
     int32_t id;
-    struct tl_str name; /* may be absent */
-    bool announced;     /* for the writer's use */
+    struct tl_str name;       /* may be absent */
+    bool announced, is_taken; /* for the writer's use */
 };
 
 struct export_thread {

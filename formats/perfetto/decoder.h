@@ -40,6 +40,8 @@ struct perfetto_sequence {
     struct tl_map categories, names, symbols;       /* to labels */
     struct tl_map keys, strings, locations;         /* to JSON text, a struct tl_str */
     struct tl_map sums;                             /* by counter uuid, to a double */
+    struct perfetto_track *recent_counter;
+    double *recent_sum;
     struct tl_arena arena;
     /* From its latest thread descriptor. */
     struct tl_ident pid, tid;

@@ -28,7 +28,7 @@ struct block {
     struct tl_buf bytes;
     uint64_t offset;
     size_t ticket;
-    TL_VEC(struct tl_str) bundles;
+    TL_VEC(struct tl_str) bundles; /* parts of `bytes` */
 };
 
 static bool read_block(struct shared *shared, struct block *block)
@@ -56,7 +56,7 @@ static void decode_in_turn(struct perfetto_decoder *decoder, struct block *block
     PB_EACH (at, packets, &decoder->malformed) {
         struct tl_str bundle = TL_NO_STR;
         perfetto_packet(decoder, at.bytes, &bundle);
-        if (bundle.n)
+        if (bundle.n) /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it has just grown */
             *TL_APPEND(block->bundles) = bundle;
         decoder->place.offset = block->offset + (size_t)(at.p - packets.p);
     }

@@ -7,7 +7,7 @@ enum { KIB = 1024 };
 
 static struct tl_str cut_at(struct tl_str text, char mark)
 {
-    const char *p = text.n ? memchr(text.p, mark, text.n) : NULL;
+    const char *p = memchr(text.p, mark, text.n);
     return p ? tl_str_between(text.p, p) : text;
 }
 
@@ -17,13 +17,15 @@ static void list_process(struct perfetto_decoder *decoder, struct tl_str process
     pb_flatten(&flat, process, &decoder->malformed);
     uint32_t pid = (uint32_t)pb_number(&flat, LISTED_PID);
     struct tl_str name = pb_first(process, LISTED_COMMAND, &decoder->malformed);
+    kernel_listed(&decoder->bundles->batch, ts, pid, TL_NO_STR, pid);
+    if (!name.p)
+        return;
     /* A process that rewrites its command line leaves it as one word, and a kernel worker's name
      * ends in the queue that it last served. */
     if (name.p == pb_text(&flat, LISTED_COMMAND).p)
         name = cut_at(name, ' ');
     if (tl_str_starts(name, "kworker/"))
         name = cut_at(cut_at(name, '+'), '-');
-    kernel_listed(&decoder->bundles->batch, ts, pid, TL_NO_STR, pid);
     if (name.n)
         tl_recorder_owner(decoder->recorder, TL_NUMBER(pid), TL_NO_IDENT)->name =
             tl_feed_label(decoder->feed, name);

@@ -151,18 +151,24 @@ TL_INLINE void read_fields(struct perfetto_decoder *decoder, struct event *event
     }
 }
 
-static double scaled(struct perfetto_decoder *decoder, const struct perfetto_track *track,
-                     double value)
+static void choose_counter(struct perfetto_decoder *decoder, uint64_t uuid)
 {
-    value *= (double)track->multiplier;
-    if (!track->is_incremental)
-        return value;
     struct perfetto_sequence *sequence = decoder->sequence;
-    double *sum = tl_map_get(&sequence->sums, track->uuid);
-    if (TL_UNLIKELY(!sum))
-        tl_map_put(&sequence->sums, track->uuid,
-                   sum = tl_arena_alloc(&sequence->arena, sizeof *sum));
-    return *sum += value;
+    double *sum = tl_map_get(&sequence->sums, uuid);
+    if (!sum)
+        tl_map_put(&sequence->sums, uuid, sum = tl_arena_alloc(&sequence->arena, sizeof *sum));
+    sequence->recent_counter = perfetto_track(decoder, uuid);
+    sequence->recent_sum = sum;
+}
+
+/* Leaves the counter as the sequence's recent one, which is nearly always what comes next. */
+TL_INLINE double scaled(struct perfetto_decoder *decoder, uint64_t uuid, double value)
+{
+    struct perfetto_sequence *sequence = decoder->sequence;
+    if (TL_UNLIKELY(!sequence->recent_counter || sequence->recent_counter->uuid != uuid))
+        choose_counter(decoder, uuid);
+    value *= (double)sequence->recent_counter->multiplier;
+    return sequence->recent_counter->is_incremental ? *sequence->recent_sum += value : value;
 }
 
 static void emit_sample(struct perfetto_decoder *decoder, struct perfetto_track *track,
@@ -179,9 +185,9 @@ TL_INLINE void read_extras(struct perfetto_decoder *decoder, struct event *event
                            const struct perfetto_extras *uuids, bool are_real)
 {
     for (size_t i = 0; i < values->n && i < uuids->n; i++) {
-        struct perfetto_track *track = perfetto_track(decoder, uuids->at[i]);
-        double value = scaled(decoder, track,
+        double value = scaled(decoder, uuids->at[i],
                               are_real ? pb_double(values->at[i]) : (double)(int64_t)values->at[i]);
+        struct perfetto_track *track = decoder->sequence->recent_counter;
         if (track->counts != COUNTS_THREAD_TIME) {
             emit_sample(decoder, track, value, event->time);
         } else if (value >= 0 && value < (double)TL_LATEST) {
@@ -444,7 +450,8 @@ void perfetto_track_event(struct perfetto_decoder *decoder, struct tl_str messag
     } else if (event.type != TYPE_COUNTER) {
         on_legacy(decoder, &event);
     } else if (event.track && event.has_value) {
-        emit_sample(decoder, event.track, scaled(decoder, event.track, event.value), event.time);
+        emit_sample(decoder, event.track, scaled(decoder, event.track->uuid, event.value),
+                    event.time);
     } else {
         PERFETTO_PROBLEM(decoder, "empty_counter",
                          "a counter event without a track or value was skipped");

@@ -3,7 +3,7 @@
 
 usage: generate_sched.py SWITCHES TEXT_FILE PROTO_FILE
 
-Recording a real one needs root and changes the machine's tracing state. The protobuf has compact
+Recording a real one needs root, and a larger machine than most. The protobuf has compact
 sched bundles, as Perfetto records by default.
 """
 import heapq

@@ -9,12 +9,20 @@ static void start(void *state, struct tl_summary_context *context)
     context->counters->catalog = context->catalog;
 }
 
+static size_t limit_of(const struct tl_counters *counters, const struct tl_track *track)
+{
+    /* A track that is declared again can gain a CPU, and so a share that nothing has set. */
+    size_t limit = counters->shares[track->cpu != TL_NONE].limit;
+    return limit ? limit : tl_series_limit(1);
+}
+
 static struct tl_series *series_of(struct tl_counters *counters, const struct tl_track *track)
 {
     struct tl_series **series = TL_SLOT(counters->by_track, track->id.index);
     if (TL_UNLIKELY(!*series)) {
         *series = tl_alloc(sizeof **series);
-        counters->limit = tl_series_limit(++counters->count);
+        bool of_cpu = track->cpu != TL_NONE;
+        counters->shares[of_cpu].limit = tl_series_limit(++counters->shares[of_cpu].count);
     }
     return *series;
 }
@@ -23,7 +31,7 @@ static void on_counter(void *state, const struct tl_event *counter)
 {
     struct tl_counters *counters = state;
     struct tl_series *series = series_of(counters, counter->track);
-    tl_series_add(series, counters->limit, counter->ts, counter->value);
+    tl_series_add(series, limit_of(counters, counter->track), counter->ts, counter->value);
 }
 
 static void merge(void *state, struct tl_fields *result)
@@ -32,7 +40,7 @@ static void merge(void *state, struct tl_fields *result)
     const struct tl_track *track = tl_field_track(counters->catalog, result, "track");
     struct tl_series *series = track ? series_of(counters, track) : NULL;
     if (series)
-        tl_series_read(series, counters->limit, result);
+        tl_series_read(series, limit_of(counters, track), result);
 }
 
 struct tl_series *tl_counters_series(const struct tl_counters *counters,
@@ -44,7 +52,7 @@ struct tl_series *tl_counters_series(const struct tl_counters *counters,
 static void write_series(void *state, struct tl_buf *out)
 {
     struct tl_counters *counters = state;
-    if (!counters->count)
+    if (!counters->by_track.n)
         return;
     void **tracks = tl_table_sorted(&counters->catalog->tracks);
     for (size_t i = 0; i < counters->catalog->tracks.all.n; i++) {
@@ -55,7 +63,7 @@ static void write_series(void *state, struct tl_buf *out)
         tl_record_open(out, "series");
         tl_put_word(out, "stage", TL_SUMMARY_STAGE);
         tl_put_text(out, "track", track->id.text);
-        tl_series_put(out, series, counters->limit);
+        tl_series_put(out, series, limit_of(counters, track));
         tl_record_close(out);
     }
     free(tracks);

@@ -7,7 +7,11 @@
 struct tl_counters {
     struct tl_catalog *catalog;
     TL_VEC(struct tl_series *) by_track;
-    size_t count, limit;
+    /* Those of CPUs have a budget of their own, or thousands of process counters would blur them.
+     */
+    struct {
+        size_t count, limit;
+    } shares[2];
 };
 
 /* NULL if the track has no samples. */
