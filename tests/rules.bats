@@ -132,3 +132,9 @@ setup() {
     contains "$output" 'Excerpt:'
     contains "$output" 'clang++'
 }
+
+@test "a track declared again keeps the kind that its events were read under" {
+    printf '%s\n' '{"type":"track","track":"t","source":"r/a","kind":"thread","pid":1,"tid":1}' \
+        '{"type":"span","track":"t","ts":1,"dur":2,"name":"a"}' '{"type":"track","track":"t","kind":"cpu"}' >edited
+    same "$(tl-export --to chrome edited | jq -c '[.traceEvents[] | select(.ph == "X") | .name]')" '["a"]'
+}

@@ -131,11 +131,11 @@ struct tl_track *tl_declare_track(struct tl_catalog *catalog, struct tl_fields *
         return NULL;
     struct tl_track *track = tl_catalog_track(catalog, id);
     struct tl_source *source = tl_field_source(catalog, fields, "source");
-    if (source || !track->source)
+    if (!track->source || (source && !track->has_events))
         track->source = source ? source : tl_catalog_source(catalog, TL_STR("excerpt"));
     track->declared = true;
     track->joined = TL_NO_STR;
-    if (kind.p)
+    if (kind.p && !track->has_events)
         track->kind = TL_WORD_VALUE(kind, tl_track_kind_words);
     keep_identifier(catalog, &track->pid, tl_field_json(fields, "pid"));
     keep_identifier(catalog, &track->tid, tl_field_json(fields, "tid"));

@@ -24,6 +24,7 @@ TL_INLINE int64_t tl_source_length(const struct tl_source *source)
 struct tl_track {
     struct tl_key id;
     bool declared;
+    bool has_events; /* from then on its kind and source stay as they are */
     enum tl_track_kind kind;
     struct tl_source *source;
     struct tl_str pid, tid; /* JSON: a number or a string */

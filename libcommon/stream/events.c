@@ -13,9 +13,10 @@
     X(dur)                                                                                         \
     X(self)                                                                                        \
     X(depth)                                                                                       \
-    X(name) X(node) X(frame) X(cat) X(step) X(cpu_dur) X(activity) X(class) X(launched)            \
-        X(launch_dur) X(open) X(id) X(pid) X(tid) X(sleeping) X(blocked) X(preempted) X(wakeup)    \
-            X(args) X(value) X(role) X(key)
+    X(name)                                                                                        \
+    X(node) X(frame) X(cat) X(step) X(cpu_dur) X(activity) X(class) X(launched) X(launch_dur)      \
+        X(open) X(id) X(pid) X(tid) X(sleeping) X(blocked) X(preempted) X(wakeup) X(args) X(value) \
+            X(role) X(key)
 
 enum member {
 #define X(key) MEMBER_##key,
@@ -281,8 +282,10 @@ bool tl_read_event(struct tl_reader *reader, struct tl_event *event)
     if (event->self == TL_NONE)
         event->self = event->dur;
     if (TL_UNLIKELY(!event->track->declared || (event->node && !event->node->declared) ||
-                    (event->frame && !event->frame->declared)))
-        return tl_imply_declarations(reader, event);
+                    (event->frame && !event->frame->declared)) &&
+        !tl_imply_declarations(reader, event))
+        return false;
+    event->track->has_events = true;
     return true;
 }
 
