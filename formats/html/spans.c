@@ -103,13 +103,23 @@ void tl_html_put_spans(struct tl_html_data *data, struct tl_str spans)
     tl_buf_free(&labeller.text);
 }
 
-/* Tracks with more spans, over a longer time, matter more; processors always do. */
+/* Busier tracks matter more. Processors come before all others, and async tracks after. */
 double tl_html_timeline_weight(struct tl_html_data *data)
 {
     const struct tl_track *track = tl_field_track(data->results->catalog, &data->fields, "track");
-    double length =
-        tl_field_real(&data->fields, "last", 0) - tl_field_real(&data->fields, "first", 0);
-    double weight = tl_field_real(&data->fields, "count", 0) * (length + 1);
+    struct tl_fields density = {0};
+    tl_fields_parse(&density, tl_field_json(&data->fields, "density"));
+    struct tl_str busy = tl_field_json(&density, "busy"), item;
+    struct tl_str spans = busy.n ? TL_NO_STR : tl_field_json(&data->fields, "spans");
+    double weight = 1;
+    while (tl_next_item(&busy, &item))
+        weight += tl_value_real(item, 0);
+    while (!data->unbounded && tl_next_item(&spans, &item)) {
+        tl_next_int(&item, 0);
+        tl_next_int(&item, 0);
+        weight += (double)tl_next_int(&item, 0); /* self */
+    }
+    tl_fields_free(&density);
     bool async = !track || track->kind == TL_TRACK_ASYNC;
     return async ? weight * 0x1p-20 : track->kind == TL_TRACK_CPU ? weight * 0x1p40 : weight;
 }
