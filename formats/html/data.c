@@ -39,6 +39,37 @@ int64_t tl_html_number(struct tl_html_data *data, enum tl_html_entity entity, co
     return *number - 1;
 }
 
+/* The summary writes `by` first, so a million records of another grouping need no parsing. */
+static bool is_grouped_by(struct tl_str line, const char *by)
+{
+    static const char *const defaults[] = {"name", "node", "node,source", "track", "process"};
+    static const char start[] = "{\"type\":\"stat\",\"by\":\"";
+    if (!tl_str_starts(line, start))
+        return false;
+    struct tl_str word = {line.p + strlen(start), strcspn(line.p + strlen(start), "\"")};
+    return strcmp(by, TL_HTML_ASKED_FOR) == 0 ? tl_str_index(word, defaults, TL_COUNT(defaults)) < 0
+                                              : tl_str_is(word, by);
+}
+
+bool tl_html_next(struct tl_html_data *data, const char *type, const char *by, size_t *position)
+{
+    const struct tl_results *results = data->results;
+    while (by && *position < results->records.n &&
+           !is_grouped_by(results->records.at[*position].line, by))
+        ++*position;
+    return tl_results_next(results, type, position, &data->fields);
+}
+
+static void read_busy_times(struct tl_html_data *data)
+{
+    for (size_t at = 0; tl_html_next(data, "stat", "track", &at);) {
+        const struct tl_track *track =
+            tl_field_track(data->results->catalog, &data->fields, "track");
+        if (track)
+            *TL_SLOT(data->busy, track->id.index) = tl_field_int(&data->fields, "busy", 0);
+    }
+}
+
 static bool detail_was_asked_for(struct tl_html_data *data)
 {
     size_t first = 0;
@@ -50,6 +81,7 @@ void tl_html_data_write(struct tl_html_data *data)
 {
     struct tl_buf *out = &data->json;
     data->unbounded = detail_was_asked_for(data);
+    read_busy_times(data);
     tl_buf_putc(out, '{');
     tl_put_word(out, "version", TL_VERSION);
     tl_put_bool(out, "partial", data->results->partial);
@@ -71,4 +103,5 @@ void tl_html_data_free(struct tl_html_data *data)
     tl_fields_free(&data->fields);
     tl_table_free(&data->labels);
     free(data->details.at);
+    free(data->busy.at);
 }

@@ -28,6 +28,8 @@ struct tl_html_data {
     struct tl_buf json;
     struct tl_fields fields; /* the record being written */
     struct tl_html_numbering numbering[TL_HTML_ENTITIES];
+    TL_VEC(int64_t) busy; /* by track */
+    int64_t span_count, folded_count;
     struct tl_table labels;
     TL_VEC(struct tl_html_detail) details; /* of every span, in the order written */
 };
@@ -38,6 +40,12 @@ void tl_html_add_graph(struct tl_results *results);
 /* Writes the whole of `data->json`. */
 void tl_html_data_write(struct tl_html_data *data);
 void tl_html_data_free(struct tl_html_data *data);
+
+/* As a `by`: any that is not a default grouping. */
+#define TL_HTML_ASKED_FOR "*"
+
+/* As tl_results_next into `data->fields`; unless `by` is NULL, only for that grouping. */
+bool tl_html_next(struct tl_html_data *data, const char *type, const char *by, size_t *position);
 
 size_t tl_html_budget(const struct tl_html_data *data, size_t full);
 /* Puts text, cut short with an ellipsis if it is very long. */
@@ -51,7 +59,7 @@ void tl_html_put_tables(struct tl_html_data *data);
 void tl_html_put_stacks(struct tl_html_data *data);
 void tl_html_put_declarations(struct tl_html_data *data);
 
-/* For the current `timeline` record: puts its spans, and says how much it matters. */
+/* For the current `timeline` record: puts its spans; counts them, and says how much it matters. */
 void tl_html_put_spans(struct tl_html_data *data, struct tl_str spans);
 double tl_html_timeline_weight(struct tl_html_data *data);
 void tl_html_put_labels(struct tl_html_data *data);

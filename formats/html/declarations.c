@@ -85,19 +85,15 @@ static void put_counts(struct tl_html_data *data)
 {
     const struct tl_catalog *catalog = data->results->catalog;
     struct tl_buf *out = &data->json;
-    int64_t tracks[TL_TRACK_KINDS] = {0}, spans = 0, folded = 0;
+    int64_t tracks[TL_TRACK_KINDS] = {0};
     TL_EACH (entry, catalog->tracks.all) {
         const struct tl_track *track = *entry;
         tracks[track->kind] += track->lane <= 0;
     }
-    for (size_t at = 0; tl_results_next(data->results, "timeline", &at, &data->fields);) {
-        spans += tl_field_int(&data->fields, "count", 0);
-        folded += tl_field_int(&data->fields, "folded", 0);
-    }
     tl_put_open(out, "counts", '{');
     tl_put_int(out, "sources", (int64_t)catalog->sources.all.n);
-    tl_put_int(out, "spans", spans);
-    tl_put_int(out, "folded", folded);
+    tl_put_int(out, "spans", data->span_count);
+    tl_put_int(out, "folded", data->folded_count);
     for (size_t kind = 0; kind < TL_TRACK_KINDS; kind++)
         if (tl_track_kind_words[kind])
             tl_put_int(out, tl_track_kind_words[kind], tracks[kind]);

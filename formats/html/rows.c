@@ -8,9 +8,9 @@
 /* Histograms merge this many of a sketch's bins, which leaves four to each doubling. */
 #define BINS_MERGED 16
 
-enum column_kind { SOURCE, TRACK, NODE, EDGE, HISTOGRAM, SPANS, PLAIN };
-static const char *const column_kind_words[] = {"source", "track",     "node",
-                                                "edge",   "histogram", "spans"};
+enum column_kind { SOURCE, TRACK, NODE, EDGE, HISTOGRAM, SPANS, WORK, KEYS, PLAIN };
+static const char *const column_kind_words[] = {"source",    "track", "node", "edge",
+                                                "histogram", "spans", "work", "keys"};
 
 struct columns {
     struct {
@@ -67,6 +67,25 @@ static void put_histogram(struct tl_buf *out, struct tl_str sketch)
     tl_put_close(out, ']');
 }
 
+static void put_value(struct tl_html_data *data, struct tl_str value)
+{
+    if (value.n && *value.p == '"')
+        tl_html_put_text(data, &data->json, NULL, tl_value_text(&data->fields, value));
+    else
+        tl_put_json(&data->json, NULL, value);
+}
+
+static void put_keys(struct tl_html_data *data, struct tl_str by)
+{
+    char *keys = tl_format("%.*s", TL_STR_ARG(by));
+    tl_put_open(&data->json, NULL, '[');
+    tl_put_text(&data->json, NULL, by);
+    for (char *rest = keys, *key; (key = strsep(&rest, ","));)
+        put_value(data, tl_field_json(&data->fields, key));
+    tl_put_close(&data->json, ']');
+    free(keys);
+}
+
 static void put_cell(struct tl_html_data *data, const char *key, enum column_kind kind)
 {
     struct tl_catalog *catalog = data->results->catalog;
@@ -92,10 +111,12 @@ static void put_cell(struct tl_html_data *data, const char *key, enum column_kin
         put_histogram(out, value);
     else if (kind == SPANS)
         tl_html_put_spans(data, value);
-    else if (*value.p == '"')
-        tl_html_put_text(data, out, NULL, tl_value_text(fields, value));
+    else if (kind == WORK && !tl_field_json(fields, "activity").p)
+        tl_put_int(out, NULL, tl_stat_work(fields));
+    else if (kind == KEYS)
+        put_keys(data, tl_value_text(fields, value));
     else
-        tl_put_json(out, NULL, value);
+        put_value(data, value);
 }
 
 static struct row measure_row(struct tl_html_data *data, const struct tl_html_table *table,
@@ -106,7 +127,10 @@ static struct row measure_row(struct tl_html_data *data, const struct tl_html_ta
         row.weight = table->weigh(data);
     else if (table->weight)
         row.weight = fabs(tl_field_real(&data->fields, table->weight, 0));
-    for (size_t i = 0; i < columns->n; i++)
+    /* The summary wrote a grouping's whole line; others may have had fields joined on. */
+    if (table->by)
+        row.content = tl_hash(0, row.line);
+    for (size_t i = 0; i < columns->n && !table->by; i++)
         row.content = tl_hash(row.content, tl_field_json(&data->fields, columns->at[i].key));
     return row;
 }
@@ -141,9 +165,8 @@ static void put_table(struct tl_html_data *data, const struct tl_html_table *tab
     struct columns columns = {0};
     parse_columns(&columns, table->fields);
     TL_VEC(struct row) rows = {0};
-    for (size_t at = 0; tl_results_next(data->results, table->type, &at, &data->fields);)
-        if (!table->by || tl_field_is(&data->fields, "by", table->by))
-            *TL_APPEND(rows) = measure_row(data, table, &columns, at - 1);
+    for (size_t at = 0; tl_html_next(data, table->type, table->by, &at);)
+        *TL_APPEND(rows) = measure_row(data, table, &columns, at - 1);
     TL_SORT(rows, heaviest_first);
 
     bool keep_all = table->follows_detail && data->unbounded;

@@ -89,7 +89,9 @@ void tl_html_put_spans(struct tl_html_data *data, struct tl_str spans)
         int64_t label = tl_next_int(&item, -1);
         struct tl_html_detail *detail = TL_APPEND(data->details);
         *detail = (struct tl_html_detail){.dur = dur};
-        tl_next_item(&item, &detail->json);
+        const char *object = item.n ? memchr(item.p, '{', item.n) : NULL;
+        if (object)
+            detail->json = tl_str_between(object, item.p + item.n - 1);
         tl_put_int(out, NULL, ts - previous);
         tl_put_int(out, NULL, dur);
         tl_put_int(out, NULL, dur - self);
@@ -107,19 +109,9 @@ void tl_html_put_spans(struct tl_html_data *data, struct tl_str spans)
 double tl_html_timeline_weight(struct tl_html_data *data)
 {
     const struct tl_track *track = tl_field_track(data->results->catalog, &data->fields, "track");
-    struct tl_fields density = {0};
-    tl_fields_parse(&density, tl_field_json(&data->fields, "density"));
-    struct tl_str busy = tl_field_json(&density, "busy"), item;
-    struct tl_str spans = busy.n ? TL_NO_STR : tl_field_json(&data->fields, "spans");
-    double weight = 1;
-    while (tl_next_item(&busy, &item))
-        weight += tl_value_real(item, 0);
-    while (!data->unbounded && tl_next_item(&spans, &item)) {
-        tl_next_int(&item, 0);
-        tl_next_int(&item, 0);
-        weight += (double)tl_next_int(&item, 0); /* self */
-    }
-    tl_fields_free(&density);
+    double weight = 1 + (track ? (double)*TL_SLOT(data->busy, track->id.index) : 0);
+    data->span_count += tl_field_int(&data->fields, "count", 0);
+    data->folded_count += tl_field_int(&data->fields, "folded", 0);
     bool async = !track || track->kind == TL_TRACK_ASYNC;
     return async ? weight * 0x1p-20 : track->kind == TL_TRACK_CPU ? weight * 0x1p40 : weight;
 }

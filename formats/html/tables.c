@@ -1,13 +1,13 @@
 #include "html/tables.h"
 
 #define DISTRIBUTION "count total min max mean stddev p50 p90 p99 sketch@histogram"
-#define STAT DISTRIBUTION " inclusive self cpu_dur open activity"
+#define STAT DISTRIBUTION " inclusive self@work cpu_dur open activity"
 
-/* Only work enters rankings. */
+/* Only work enters rankings, and async spans are waits. */
 static double stat_weight(struct tl_html_data *data)
 {
-    double self = tl_field_real(&data->fields, "self", 0);
-    return tl_field_json(&data->fields, "activity").p ? 0 : TL_MAX(self, 0);
+    int64_t work = tl_stat_work(&data->fields);
+    return tl_field_is(&data->fields, "kind", "async") ? 0 : (double)TL_MAX(work, 0);
 }
 
 static double problem_weight(struct tl_html_data *data)
@@ -21,10 +21,9 @@ const struct tl_html_table tl_html_tables[] = {
      .weight = "weight", .most_rows = 200, .most_kib = 200},
     {"problems", "problem", .fields = "source@source what count message file line offset damage",
      .weigh = problem_weight, .most_rows = 4000, .most_kib = 800},
+    {"filters", "filter", .fields = "command from to", .most_rows = 1000, .most_kib = 100},
     {"info", "info", .fields = "source@source section key value",
      .most_rows = 4000, .most_kib = 400},
-    {"marks", "mark", .fields = "source@source kind step ts dur",
-     .weight = "dur", .most_rows = 10000, .most_kib = 500},
     {"loads", "overview", .fields = "source@source kind pid process cpu total start width busy",
      .weight = "total", .most_rows = 2500, .most_kib = 3000},
 
@@ -32,13 +31,15 @@ const struct tl_html_table tl_html_tables[] = {
      .weigh = stat_weight, .most_rows = 20000, .most_kib = 4000},
     {"nodes", "stat", "node", "node@node skew slowest@source " STAT,
      .weigh = stat_weight, .most_rows = 20000, .most_kib = 3000},
-    {"node_sources", "stat", "node,source", "node@node source@source count inclusive self max",
+    {"node_sources", "stat", "node,source", "node@node source@source count inclusive self@work max",
      .weigh = stat_weight, .most_rows = 80000, .most_kib = 3000},
     {"tracks", "stat", "track", "track@track busy idle " STAT,
      .weight = "busy", .most_rows = 5000, .most_kib = 1500},
     {"processes", "stat", "process", "source@source pid process " DISTRIBUTION,
      .weight = "total", .most_rows = 5000, .most_kib = 1000},
 
+    {"groupings", "stat", TL_HTML_ASKED_FOR, "by@keys " STAT,
+     .weigh = stat_weight, .most_rows = 20000, .most_kib = 4000},
     {"threads", "thread_stat",
      .fields = "source@source pid tid process thread turns running runnable sleeping blocked wakeup",
      .weight = "running", .most_rows = 5000, .most_kib = 2000},

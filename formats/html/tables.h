@@ -10,7 +10,8 @@ struct tl_html_table {
     const char *by; /* unless NULL, only the records with this `by` */
     /* Separated by spaces. `FIELD@source`, `@track`, `@node` and `@edge` reach the view as those
      * objects;
-     * `@histogram` coarsens a sketch; `@spans` packs a timeline's. */
+     * `@histogram` coarsens a sketch; `@spans` packs a timeline's; `self@work` is less what is not
+     * work; `by@keys` is followed by the values of the fields it names. */
     const char *fields;
 
     /* The heaviest rows are kept, heaviest first. The page is told how many others there were and

@@ -53,9 +53,7 @@ bool tl_report_row(struct tl_report *report, struct tl_rows *rows, size_t index)
 
 int64_t tl_report_work(const struct tl_report *report)
 {
-    const struct tl_fields *stat = &report->fields;
-    return tl_field_int(stat, "self", 0) - tl_field_int(stat, "idle", 0) -
-           tl_field_int(stat, "derived", 0);
+    return tl_stat_work(&report->fields);
 }
 
 double tl_report_rank(const struct tl_report *report)

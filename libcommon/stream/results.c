@@ -45,3 +45,9 @@ void tl_results_free(struct tl_results *results)
     free(results->records.at);
     tl_table_free(&results->types);
 }
+
+int64_t tl_stat_work(const struct tl_fields *stat)
+{
+    return tl_field_int(stat, "self", 0) - tl_field_int(stat, "idle", 0) -
+           tl_field_int(stat, "derived", 0);
+}

@@ -24,3 +24,6 @@ void tl_results_free(struct tl_results *results);
  *     for (size_t at = 0; tl_results_next(results, "stat", &at, &fields);) */
 bool tl_results_next(const struct tl_results *results, const char *type, size_t *position,
                      struct tl_fields *fields);
+
+/* The part of a `stat` record's self time that is work. */
+int64_t tl_stat_work(const struct tl_fields *stat);

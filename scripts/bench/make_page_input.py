@@ -17,23 +17,23 @@ def word() -> str:
     return chance.randbytes(12).hex()
 
 
-def nest(tid: int, calls: int, names: int | None) -> Iterator[Event]:
-    """Calls four deep, named from `names` names, or each by a new one."""
+def nest(tid: int, calls: int, paths: int | None) -> Iterator[Event]:
+    """Calls four deep, along so many call paths, or each with a new name."""
     time = 0
     for _ in range(calls // 4):
-        length = chance.randrange(10, 4000)
+        length, path = chance.randrange(10, 4000), chance.randrange(paths or 1)
         for depth in range(4):
-            name = f"call {chance.randrange(names)}" if names else word()
+            name = f"call {path}.{depth}" if paths else word()
             start, duration = time + depth, length - 2 * depth
             yield {"ph": "X", "name": name, "pid": 1, "tid": tid, "ts": start, "dur": duration}
         time += length + chance.randrange(2000)
 
 
-def write_trace(path: Path, threads: int, calls: int, names: int | None) -> None:
+def write_trace(path: Path, threads: int, calls: int, paths: int | None) -> None:
     with path.open("w") as file:
         file.write("[\n")
         for tid in range(threads):
-            file.writelines(json.dumps(event) + ",\n" for event in nest(tid, calls, names))
+            file.writelines(json.dumps(event) + ",\n" for event in nest(tid, calls, paths))
         file.write('{"ph":"M","name":"process_name","pid":1,"args":{"name":"made up"}}]\n')
 
 
@@ -73,7 +73,7 @@ def main(shape: str, path: Path) -> None:
         shapes = {
             "names": (4, 250_000, None),
             "tracks": (100_000, 8, 500),
-            "panning": (2000, 1000, 500),
+            "panning": (2000, 1000, 8),
         }
         write_trace(path, *shapes[shape])
 

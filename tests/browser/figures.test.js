@@ -193,3 +193,25 @@ pageTest(
     await ui.find("Timeline", "on CPU");
   },
 );
+
+const filtered = report(
+  "tl-decode small.json | tl-filter --from 20ms --to 60ms | tl-render-html --by tid",
+);
+pageTest(
+  "a filtered report says what it covers, and has the groups asked for",
+  filtered,
+  {},
+  async (ui) => {
+    assert.match(await ui.text(".banner"), /filtered.*from 20.0 ms to 60.0 ms/);
+    await ui.follow("Tables");
+    assert.deepEqual(
+      (await ui.rows()).map((row) => row.slice(0, 3)),
+      [
+        ["1", "tid", "3"],
+        ["2", "tid", "2"],
+      ],
+    );
+    await ui.follow("Timeline");
+    await ui.find("Timeline", "40.3 ms in view");
+  },
+);

@@ -131,6 +131,7 @@ export function startShell(model, views) {
       h("h1", { title }, title),
       model.partial && link({ view: tabs[0].view.id }, h("span.tag.warning", "Partial")),
       model.excerpt && h("span.tag", "Excerpt"),
+      model.rows("filters").length && h("span.tag", "Filtered"),
       h(
         "nav",
         { "aria-label": "Views" },

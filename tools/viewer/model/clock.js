@@ -70,5 +70,10 @@ export function alignClocks(model) {
     model.end = Math.max(model.end, last + source.shift);
   }
   model.start = drawn.size ? start : 0;
+  // Spans that overlap a filter's window are kept whole, but the window is what was asked for.
+  for (const { from, to } of model.rows("filters")) {
+    model.start = Math.max(model.start, from ?? -Infinity);
+    model.end = Math.min(model.end, to ?? Infinity);
+  }
   model.end = Math.max(model.end, model.start + 1);
 }

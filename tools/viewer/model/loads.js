@@ -41,3 +41,7 @@ export const wholeLoad = derived((model) => {
     of: devices.length ? "threads and streams" : "threads",
   };
 });
+
+/** What busy time is a share of; 0 if a filter has left only part of the work. @param {Model} model */
+export const recordingLength = (model) =>
+  model.rows("filters").length ? 0 : model.end - model.start;

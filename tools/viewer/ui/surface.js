@@ -153,17 +153,20 @@ export function drawBox(pen, color, x, y, width, height, alpha = 1) {
   pen.globalAlpha = 1;
 }
 
-/** Fills the area under evenly spaced samples, of which `top` reaches the top of the box.
- * @type {(pen: Pen, color: string, samples: ArrayLike<number>, top: number, box: {x: number, y: number, width: number, height: number}) => void} */
-export function drawArea(pen, color, samples, top, { x, y, width, height }) {
+/** Fills the area under evenly spaced samples, of which `top` reaches the top of the box. `edge` colours its upper edge.
+ * @type {(pen: Pen, color: string, samples: ArrayLike<number>, top: number, box: {x: number, y: number, width: number, height: number}, edge?: string) => void} */
+export function drawArea(pen, color, samples, top, { x, y, width, height }, edge) {
   const step = width / samples.length;
-  pen.fillStyle = color;
   for (let i = 0, next = 1; i < samples.length; i = next++) {
     if (!(samples[i] > 0)) continue;
     while (Math.abs(samples[next] - samples[i]) < top * 1e-3 && samples[next] > 0) next++;
     const tall = Math.max(1, Math.min(1, samples[i] / top) * height);
     const left = Math.round(x + i * step);
-    pen.fillRect(left, y + height - tall, Math.round(x + next * step) - left, tall);
+    const wide = Math.round(x + next * step) - left;
+    pen.fillStyle = color;
+    pen.fillRect(left, y + height - tall, wide, tall);
+    pen.fillStyle = edge ?? color;
+    if (edge) pen.fillRect(left, y + height - tall, wide, 1.5);
   }
 }
 

@@ -9,7 +9,7 @@ import { capitalized, counted, showCount, showTime } from "../../ui/format.js";
 import { theme } from "../../ui/colors.js";
 import { openViews, subjectLinks } from "../../ui/selection.js";
 import { inputCard, limitsCard, problemsCard } from "./inputs.js";
-import { loadCharts, rankingCharts } from "./summaries.js";
+import { counterCharts, loadCharts, rankingCharts } from "./summaries.js";
 
 const FINDINGS_AT_FIRST = 7;
 
@@ -83,6 +83,17 @@ function banners(model) {
         "This report is partial.",
         `${cause} The figures cover only what could be read.`,
       ),
+    ...model.rows("filters").map(({ command, from, to }) => {
+      const window =
+        from === undefined && to === undefined
+          ? ""
+          : `, from ${showTime(from ?? 0)} to ${to === undefined ? "the end" : showTime(to)}`;
+      return banner(
+        "",
+        "This report is filtered.",
+        `Its figures cover only what “${command}” kept${window}.`,
+      );
+    }),
     model.excerpt &&
       banner(
         "",
@@ -149,6 +160,7 @@ export const overviewView = {
         banners(model),
         findingsCard(model),
         rankingCharts(model),
+        counterCharts(model),
         loadCharts(model),
         problemsCard(model),
         inputCard(model),

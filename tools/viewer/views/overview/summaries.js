@@ -2,18 +2,19 @@
 
 /** @import { Model, Row } from "../../model/types.js" */
 import { naturalOrder, sum } from "../../model/collections.js";
-import { loadsOf, sampleLoad } from "../../model/loads.js";
+import { loadsOf, recordingLength, sampleLoad } from "../../model/loads.js";
 import { placeName, sourceOrder, sourceWord, spanName, trackName } from "../../model/names.js";
-import { barChart, stripChart } from "../../ui/charts.js";
+import { barChart, lineChart, stripChart } from "../../ui/charts.js";
 import { nameColor } from "../../ui/colors.js";
 import { link } from "../../ui/controls.js";
-import { arrangementRanking } from "../../ui/evidence.js";
-import { showCount, showNumber, showPercent, showTime } from "../../ui/format.js";
+import { arrangementRanking, seriesLine } from "../../ui/evidence.js";
+import { formatForUnit, showCount, showNumber, showPercent, showTime } from "../../ui/format.js";
 import { selecting } from "../../ui/selection.js";
 import { state } from "../../ui/state.js";
 
 const BARS = 10;
 const STRIPS = 16;
+const COUNTERS = 4;
 
 /** @type {(model: Model, title: string, table: string, rows: Row[], omitted: number) => HTMLElement | 0} */
 function selfTimeChart(model, title, table, rows, omitted) {
@@ -65,7 +66,7 @@ function threadChart(model) {
     name: trackName(track),
     detail: placeName(model, track),
     values: [busy],
-    remark: showPercent(busy, model.end - model.start),
+    remark: showPercent(busy, recordingLength(model)),
     click: () => state.go({ view: "timeline", track: track.id }),
   }));
   const actions = [link({ view: "tables", table: "tracks" }, "See all")];
@@ -133,7 +134,10 @@ function loadChart(model, title, counts, loads, nameOf) {
     );
     return {
       name,
-      figure: counts === "CPU" ? showPercent(total, range.to - range.from) : showTime(total),
+      figure:
+        counts === "CPU" && recordingLength(model)
+          ? showPercent(total, recordingLength(model))
+          : showTime(total),
       sample: (count) =>
         sampleLoad(rows, range.from, range.to, count).map((value) => value / divisor),
       click: () => state.go({ view: "timeline", track: track?.id }),
@@ -147,7 +151,7 @@ function loadChart(model, title, counts, loads, nameOf) {
     counts === "CPU"
       ? ["Busy", showPercent(value, 1)]
       : [`Busy ${counts}`, showNumber(Number(value.toFixed(2)))];
-  const note = counts === "CPU" ? "share of the time busy" : `busy ${counts}, and busy time in all`;
+  const note = counts === "CPU" ? "how busy each was" : `busy ${counts}, and busy time in all`;
   return strips.length && stripChart({ title, note, wide: true, strips, range, describe });
 }
 
@@ -161,4 +165,28 @@ export function loadCharts(model) {
     loadChart(model, "Load over time", "threads", loadsOf(model, "thread"), place),
     loadChart(model, "Device load", "streams", loadsOf(model, "device"), place),
   ];
+}
+
+/** With no spans to rank, the counters that moved most. @param {Model} model */
+export function counterCharts(model) {
+  const moving = model.counts.spans
+    ? []
+    : model.rows("series").filter((row) => row.track && row.ts && row.max > row.min);
+  const inBytes = (/** @type {Row} */ row) => (row.track.unit === "bytes" ? row.max - row.min : 0);
+  return moving
+    .sort((a, b) => inBytes(b) - inBytes(a) || b.count - a.count)
+    .slice(0, COUNTERS)
+    .map((row) =>
+      lineChart({
+        title: trackName(row.track),
+        note:
+          row.track.pid === undefined && model.counts.sources === 1
+            ? undefined
+            : placeName(model, row.track),
+        lines: [seriesLine(row, "Value")],
+        format: formatForUnit(row.track.unit),
+        range: { from: model.start, to: model.end },
+        height: 130,
+      }),
+    );
 }

@@ -2,6 +2,7 @@
 
 /** @import { Model, Row, Subject } from "../../model/types.js" */
 /** @import { Column } from "../../ui/table.js" */
+import { recordingLength } from "../../model/loads.js";
 import { placeName, trackName } from "../../model/names.js";
 import {
   SELF_HELP,
@@ -42,8 +43,29 @@ const counterColumn = (title, field) =>
     render: (row) => [formatForUnit(row.track.unit)(row[field])],
   });
 
+/** @type {(model: Model, time: number) => number | undefined} */
+const shareOfRecording = (model, time) =>
+  recordingLength(model) ? (100 * time) / recordingLength(model) : undefined;
+
 /** @type {Sheet[]} */
 export const SHEETS = [
+  {
+    id: "groupings",
+    title: "Groups",
+    sortBy: "Self",
+    columns: () => [
+      textColumn("Group", (row) =>
+        row.by
+          .slice(1)
+          .map((/** @type {unknown} */ key) =>
+            typeof key === "string" ? key : key === null ? "(none)" : JSON.stringify(key),
+          )
+          .join(" · "),
+      ),
+      textColumn("By", (row) => row.by[0], { width: 160 }),
+      ...SPAN_FIGURES,
+    ],
+  },
   {
     id: "nodes",
     title: "Operators",
@@ -107,7 +129,7 @@ export const SHEETS = [
         row.pid === undefined ? "Threads of no known process" : placeName(model, row),
       ),
       timeColumn("CPU time", "total", { bar: true, width: 130 }),
-      percentColumn("Of one CPU", (row) => (100 * row.total) / (model.end - model.start)),
+      percentColumn("Of one CPU", (row) => shareOfRecording(model, row.total)),
       countColumn("Turns", "count", { help: "How often one of its threads was put on a CPU" }),
       timeColumn("Mean turn", "mean"),
       timeColumn("Longest turn", "max"),
@@ -141,7 +163,7 @@ export const SHEETS = [
       textColumn("Kind", (row) => row.track.kind, { width: 80 }),
       countColumn("Spans", "count"),
       timeColumn("Busy", "busy", { bar: true, width: 110, help: "Time covered by work" }),
-      percentColumn("Share", (row) => (100 * row.busy) / (model.end - model.start), {
+      percentColumn("Share", (row) => shareOfRecording(model, row.busy), {
         help: "Of the whole recording",
       }),
       timeColumn("Waiting", (row) => row.idle || undefined),

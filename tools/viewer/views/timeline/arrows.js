@@ -14,7 +14,7 @@ const FAR = 20000;
 
 /** @typedef {{x1: number, y1: number, x2: number, y2: number, dashed: boolean}} Arrow */
 
-/** The arrows that show, or none if there are more than `most`. @type {(scene: Scene, flows: Flow[], height: number, most: number, both: boolean) => Arrow[]} */
+/** The arrows that show, with `both` ends if so asked, or none if there are more than `most`. @type {(scene: Scene, flows: Flow[], height: number, most: number, both: boolean) => Arrow[]} */
 function visibleArrows(scene, flows, height, most, both) {
   const { viewport } = scene;
   const arrows = [];
@@ -23,7 +23,12 @@ function visibleArrows(scene, flows, height, most, both) {
     const [y1, y2] = [scene.middleOf(from), scene.middleOf(to)];
     if (y1 === undefined || y2 === undefined || Math.max(y1, y2) < 0 || Math.min(y1, y2) > height)
       continue;
-    if (both && from.time < viewport.from && to.time > viewport.to) continue;
+    const whole =
+      from.time >= viewport.from &&
+      to.time <= viewport.to &&
+      Math.min(y1, y2) >= 0 &&
+      Math.max(y1, y2) <= height;
+    if (both && !whole) continue;
     const [x1, x2] = [from.time, to.time].map((time) => clamp(viewport.x(time), -FAR, FAR));
     if (arrows.push({ x1, y1, x2, y2, dashed: !!row.inferred }) > most) return [];
   }
@@ -58,7 +63,7 @@ function stroke(pen, arrows, color, width, alpha) {
 
 /** @type {(pen: Pen, scene: Scene, height: number) => void} */
 export function drawArrows(pen, scene, height) {
-  if (scene.chain.length)
+  if (scene.span)
     stroke(pen, visibleArrows(scene, scene.chain, height, Infinity, false), theme.text, 1.3, 0.85);
   else if (state.get("arrows") !== "off")
     stroke(

@@ -76,13 +76,8 @@ function drawCounter(pen, scene, row, { track, ts, high, value, min, max }) {
     width: viewport.width,
     height: row.height - 6,
   };
-  drawArea(
-    pen,
-    mix(seriesColor(track.cpu === undefined ? 2 : 6), theme.surface, 0.45),
-    samples,
-    Math.max(max, 0) - base || 1,
-    box,
-  );
+  const color = seriesColor(track.cpu === undefined ? 2 : 6);
+  drawArea(pen, mix(color, theme.surface, 0.72), samples, Math.max(max, 0) - base || 1, box, color);
 }
 
 /** @type {WeakMap<Row[], number>} */
@@ -201,7 +196,11 @@ export function drawTimeline(pen, scene, height, pointer) {
   drawBox(pen, theme.line, left - 1, 0, 1, height);
   drawBox(pen, theme.line, 0, RULER - 1, left + width, 1);
   setFont(pen, 11);
-  drawText(pen, `${showTime(to - from)} in view`, left - 10, RULER / 2, theme.muted, "right");
+  // The group whose heading has scrolled away is named here instead.
+  const owner = scene.rowAt(split)?.item.parent;
+  if (owner && scroll)
+    drawText(pen, fitText(pen, (owner.parent ?? owner).name, left - 38), 28, RULER / 2, theme.text);
+  else drawText(pen, `${showTime(to - from)} in view`, left - 10, RULER / 2, theme.muted, "right");
   clipped(pen, left, 0, width, height, () => {
     for (const value of values) {
       drawBox(pen, theme.line, Math.round(viewport.x(value)), 6, 1, RULER - 6);

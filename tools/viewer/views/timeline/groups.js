@@ -145,7 +145,8 @@ export function buildGroups(model) {
   const scheduled = model.rows("loads").some((load) => load.kind === "scheduled");
   /** @param {Row} owner a track or a load */
   const keyOf = ({ source, cpu, pid, tid, busy }) => {
-    const global = scheduled && pid === undefined && tid === undefined && !busy;
+    const global =
+      (scheduled || model.counts.sources === 1) && pid === undefined && tid === undefined && !busy;
     return `${source?.id} ${cpu !== undefined ? "cpus" : global ? "global" : `pid ${pid}`}`;
   };
   const loadsByKey = groupBy(model.rows("loads"), keyOf);
@@ -163,8 +164,19 @@ export function buildGroups(model) {
         ? processGroup(model, key, leaves, loads)
         : processorGroup(model, key, leaves, loads);
     const tier =
-      cpu !== undefined ? 0 : key.endsWith(" global") ? 1 : leaves.every(isIncidental) ? 3 : 2;
-    return { item, source, tier, total: sum(loads, (load) => load.total) };
+      cpu !== undefined
+        ? 0
+        : leaves.every(isIncidental)
+          ? 3
+          : key.endsWith(" global") && (scheduled || !model.counts.spans)
+            ? 1
+            : 2;
+    // Where nothing ran, counters that move come first.
+    const moving = sum(
+      leaves,
+      ({ series }) => series && (series.max - series.min) / (Math.abs(series.max) + 1),
+    );
+    return { item, source, tier, total: sum(loads, (load) => load.total) || moving };
   });
   // A process that only ran on CPUs still has its summary.
   for (const [key, loads] of loadsByKey)
@@ -192,5 +204,7 @@ export function buildGroups(model) {
     item.open ??= room === TRACKS_AT_FIRST || (!scheduled && tier < 3 && size <= room);
     room -= size;
   }
+  if (ranked.length === 1)
+    for (const child of ranked[0].item.children ?? []) child.open ??= child.name === "Async";
   return ranked.map(({ item }) => item);
 }

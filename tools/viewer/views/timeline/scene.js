@@ -166,7 +166,10 @@ export class Scene {
       RULER + (row.pinned ? 0 : this.fixedHeight),
       this.stage.clientHeight - 2 * LEVEL,
     ];
-    if (y < top || y > bottom) this.scrollTo(this.scroll + y - top - (bottom - top) / 4);
+    if (y < top || y > bottom)
+      this.scrollTo(
+        this.scroll + y - top - Math.min(levelTop(row, depth) + LEVEL, (bottom - top) / 2),
+      );
   };
 
   /**

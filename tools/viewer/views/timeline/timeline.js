@@ -46,7 +46,7 @@ function makeToolbar(scene, tracks) {
   );
   const element = toolbar(
     searchBox("tracks", "Filter tracks"),
-    searchBox("find", "Search spans", (step) => stepToMatch(scene, step)),
+    model.labels.length && searchBox("find", "Search spans", (step) => stepToMatch(scene, step)),
     stepper,
     matches,
     spacer(),
@@ -66,9 +66,7 @@ function makeToolbar(scene, tracks) {
     const text = found.place
       ? `${showCount(found.place)} of ${showCount(found.count)}`
       : counted(found.count, "match", "matches");
-    matches.textContent = scene.wanted
-      ? `${text}${model.counts.folded ? " among the spans drawn" : ""}`
-      : "";
+    matches.textContent = scene.wanted ? `${text}${model.counts.folded ? " drawn" : ""}` : "";
   });
   const label = whenChanged(() => (folder.textContent = anyOpen() ? "Collapse all" : "Expand all"));
   const update = () => {
