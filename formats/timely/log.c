@@ -83,7 +83,8 @@ static void reach_end(struct tl_timely_log *log, size_t left)
 static void reach_fault(struct tl_timely_log *log, size_t held)
 {
     struct tl_timely_frame *frame = &log->frame;
-    if (!log->has_records && !frame->events.n) {
+    if (!log->has_records && frame->events.n < 2) { /* one event can pass by chance */
+        frame->events.n = 0;
         note_fault(log, "unknown_layout", frame->fault_at,
                    "expected a Timely or Differential log in a known layout (timely 0.12 to 0.32, "
                    "or ddshow-sink 0.2); see tl-inputs(7)");
