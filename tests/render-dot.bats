@@ -39,7 +39,7 @@ drawn() {
 }
 
 @test "dot shows any name as it is" {
-    name='a "q" <&> &lt; \N \ é→\'
+    name='a "q" <&> &lt; \N \ é→\ '
     log run/timely.worker-0.bin "$(jq -nc --arg n "$name" '[1, "Operates", 1, [0, 1], $n], [2, "Operates", 0, [0], $n]')"
     same "$(drawn '[.objects[]._ldraw_[].text // empty][0:2] | unique')" "$(jq -nc --arg n "$name" '[$n]')"
 }

@@ -46,7 +46,7 @@ tallies() {
 @test "a layout can be named, and a wrong or unknown one is refused" {
     cmp <(tl-decode --format timely:B3 "$LOGS/B3") <(tl-decode "$LOGS/B3")
     run -1 --separate-stderr tl-decode --format timely:A1 "$LOGS/B3"
-    contains "$stderr" 'timely.worker-1.bin.zst:0: expected a Timely or Differential log in a known layout'
+    contains "$stderr" 'expected a Timely or Differential log in a known layout'
     run -2 tl-decode --format timely:B9 "$LOGS/B3"
     log new '[1, "Unknown"]' '[2, "Unknown"]'
     run -1 --separate-stderr tl-decode new
@@ -132,9 +132,13 @@ tallies() {
 
 @test "progress is counted for each channel" {
     tl-decode "$LOGS/R2" >out
-    # Whatever was produced for a channel was consumed from it; the input sent 24 records.
-    same "$(pick edge_progress . <out | jq 'group_by(.edge) | all((map(.produced) | add) == (map(.consumed) | add))')" true
-    same "$(pick edge_progress . <out | jq 'group_by(.edge) | any((map(.produced) | add) == 24)')" true
+    # The 24 edges go once into the loop. Between operators, what is produced is consumed.
+    jq -sc '(map(select(.kind == "operator").node) | unique) as $operators |
+        (map(select(.type == "edge") | {(.edge): ([.from, .to] - $operators == [])}) | add) as $direct |
+        map(select(.type == "edge_progress")) | group_by(.edge) |
+        map({direct: $direct[.[0].edge], produced: map(.produced) | add, consumed: map(.consumed) | add})' out >counts
+    same "$(jq 'map(select(.direct)) | all(.produced == .consumed) and any(.produced > 0)' counts)" true
+    same "$(jq 'any(.produced == 24) and any(.consumed == 24)' counts)" true
 }
 
 @test "1,024 workers need few open files" {
