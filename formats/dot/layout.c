@@ -236,7 +236,7 @@ static void write_box(struct tl_buf *out, const struct scope *scope, const struc
 
 static void write_scope(struct tl_buf *out, struct drawing *drawing, const struct scope *scope)
 {
-    if (!scope->boxes.n)
+    if (!scope->piece_count || !drawing->pieces.at)
         return;
     double width, height;
     place_pieces(drawing->pieces.at + scope->first_piece, scope->piece_count, &width, &height);

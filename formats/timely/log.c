@@ -76,6 +76,9 @@ static void reach_end(struct tl_timely_log *log, size_t left)
     log->ended = true;
     if (log->input->failed)
         note_fault(log, "cut_short", left, log->input->error.text);
+    else if (!log->stopped && left && !log->has_records && !log->frame.events.n)
+        note_fault(log, "cut_short", left,
+                   "the log is cut short before its first event, or is not in a known layout");
     else if (!log->stopped && (left || log->position.capabilities != -1))
         note_fault(log, "cut_short", left, "the log is cut short: its writer never closed it");
 }
