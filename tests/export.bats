@@ -80,10 +80,10 @@ statistics() {
 }
 
 @test "folded stacks hold self time, from spans or from a summary" {
-    tl-export --to folded records >folded
-    same "$(grep -v '=a' folded)" $'main;crossing 6000\nmain;outer 6000\ntext;receive 2000'
-    grep -qx 'main;outer;=a,b[^; ]* 4000' folded
-    same "$(tl-summarize records | tl-export --to folded)" "$(<folded)"
+    tl-export --to folded records >stacks
+    same "$(grep -v '=a' stacks)" $'main;crossing 6000\nmain;outer 6000\ntext;receive 2000'
+    grep -qx 'main;outer;=a,b[^; ]* 4000' stacks
+    same "$(tl-summarize records | tl-export --to folded)" "$(<stacks)"
 }
 
 @test "CSV has a row for each span, and no formula" {

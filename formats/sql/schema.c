@@ -10,7 +10,7 @@
 const struct sql_known_table sql_known_tables[] = {
     {"span",
      "track " JOINED "track_name ts dur self depth name node path frame cat step cpu_dur activity "
-                     "class launched launch_dur open id sleeping blocked preempted wakeup args",
+     "class launched launch_dur open id sleeping blocked preempted wakeup args",
      false, false},
     {"counter", "track " JOINED "name unit ts value", false, false},
     {"endpoint",
