@@ -4,15 +4,13 @@
 #include "stream/events.h"
 
 /* The names are those that tl-join-names gives. */
+/* clang-format off */
 #define TL_FIELDS_OF_EVENTS(X)                                                                     \
-    X(track)                                                                                       \
-    X(source)                                                                                      \
-    X(origin)                                                                                      \
-    X(kind)                                                                                        \
-    X(pid) X(tid) X(process) X(thread) X(cpu) X(lane) X(track_name) X(ts) X(dur) X(self) X(depth)  \
-        X(name) X(node) X(path) X(frame) X(cat) X(step) X(cpu_dur) X(activity) X(class)            \
-            X(launched) X(launch_dur) X(open) X(id) X(sleeping) X(blocked) X(preempted) X(wakeup)  \
-                X(args) X(unit) X(value)
+    X(track) X(source) X(origin) X(kind) X(pid) X(tid) X(process) X(thread) X(cpu) X(lane)         \
+    X(track_name) X(ts) X(dur) X(self) X(depth) X(name) X(node) X(path) X(frame) X(cat) X(step)    \
+    X(cpu_dur) X(activity) X(class) X(launched) X(launch_dur) X(open) X(id) X(sleeping)            \
+    X(blocked) X(preempted) X(wakeup) X(args) X(unit) X(value)
+/* clang-format on */
 
 enum tl_event_field {
 #define X(name) TL_FIELD_##name,
