@@ -5,16 +5,7 @@
 static void put_value(struct tl_report *report, struct tl_grid *grid, struct tl_str unit,
                       const char *key)
 {
-    double value = tl_field_real(&report->fields, key, 0);
-    if (tl_str_is(unit, "bytes"))
-        tl_cell(grid, "%s", tl_show_bytes(value).text);
-    else if (tl_str_is(unit, "ns"))
-        tl_cell(grid, "%s", tl_show_time(value).text);
-    else if (value > -1e15 && value < 1e15 && value == (double)(int64_t)value)
-        tl_cell(grid, "%s%s%.*s", tl_show_count((int64_t)value).text, unit.n ? " " : "",
-                TL_STR_ARG(unit));
-    else
-        tl_cell(grid, "%.5g%s%.*s", value, unit.n ? " " : "", TL_STR_ARG(unit));
+    tl_cell(grid, "%s", tl_show_amount(tl_field_real(&report->fields, key, 0), unit).text);
 }
 
 void tl_section_counters(struct tl_report *report)

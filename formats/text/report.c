@@ -5,8 +5,10 @@
 #define SECTIONS(X)                                                                                \
     X(opening)                                                                                     \
     X(findings)                                                                                    \
-    X(problems) X(programs) X(operators) X(names) X(groups) X(cpus) X(processes) X(threads)        \
-        X(tracks) X(counters)
+    X(problems)                                                                                    \
+    X(changes)                                                                                     \
+    X(programs) X(operators) X(names) X(groups) X(cpus) X(processes) X(threads) X(tracks)          \
+        X(counters)
 
 #define X(name) tl_section tl_section_##name;
 SECTIONS(X)

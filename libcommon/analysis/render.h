@@ -13,5 +13,9 @@ struct tl_renderer {
     void *context;
 };
 
+/* Reads the rest of the input through every stage. The results are not yet indexed. */
+void tl_finish_stages(struct tl_reader *reader, const struct tl_stage_options *options,
+                      struct tl_results *results);
+
 /* The whole of a renderer's tool. */
 int tl_render_main(int argc, char **argv, const struct tl_renderer *renderer);

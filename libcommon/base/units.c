@@ -60,6 +60,23 @@ struct tl_shown tl_show_percent(double part, double whole)
     return shown;
 }
 
+struct tl_shown tl_show_amount(double amount, struct tl_str unit)
+{
+    if (tl_str_is(unit, "bytes"))
+        return tl_show_bytes(amount);
+    if (tl_str_is(unit, "ns"))
+        return tl_show_time(amount);
+    struct tl_shown shown;
+    if (fabs(amount) < 1e15 && amount == (double)(int64_t)amount)
+        shown = tl_show_count((int64_t)amount);
+    else
+        snprintf(shown.text, sizeof shown.text, "%.5g", amount);
+    size_t length = strlen(shown.text);
+    if (unit.n)
+        snprintf(shown.text + length, sizeof shown.text - length, " %.*s", TL_STR_ARG(unit));
+    return shown;
+}
+
 const char *tl_plural(int64_t count)
 {
     return count == 1 ? "" : "s";

@@ -12,6 +12,8 @@ struct tl_shown tl_show_time(double ns);      /* 1.25 ms */
 struct tl_shown tl_show_bytes(double bytes);  /* 3.50 MiB */
 struct tl_shown tl_show_count(int64_t count); /* 12,345 */
 struct tl_shown tl_show_percent(double part, double whole);
+/* In whatever a record gives as its `unit`, which may be absent. */
+struct tl_shown tl_show_amount(double amount, struct tl_str unit);
 /* "s" unless `count` is 1. */
 const char *tl_plural(int64_t count);
 

@@ -17,7 +17,7 @@ void tl_reader_open(struct tl_reader *reader, char **paths, size_t count)
     *reader = (struct tl_reader){.paths = paths, .paths_left = count};
 }
 
-static void note_damage(struct tl_reader *reader, const struct tl_error *error)
+void tl_reader_note_damage(struct tl_reader *reader, const struct tl_error *error)
 {
     if (reader->damaged_lines++ == 0) {
         reader->damage = *error;
@@ -29,7 +29,7 @@ static void note_damage_here(struct tl_reader *reader, const char *expected)
 {
     struct tl_error error;
     tl_fail(&error, "%s:%" PRIu64 ": %.400s", reader->input->name, reader->line_number, expected);
-    note_damage(reader, &error);
+    tl_reader_note_damage(reader, &error);
 }
 
 static _Noreturn void refuse_raw_trace(const struct tl_reader *reader)
@@ -57,7 +57,7 @@ static bool open_next_file(struct tl_reader *reader)
 {
     for (struct tl_error error; reader->paths_left && !reader->input; reader->paths_left--)
         if (!(reader->input = tl_input_open(*reader->paths++, &error)))
-            note_damage(reader, &error);
+            tl_reader_note_damage(reader, &error);
     reader->line_number = reader->records_in_file = 0;
     if (reader->input && tl_str_starts(tl_input_peek(reader->input, 3), "\xEF\xBB\xBF"))
         tl_input_skip(reader->input, 3);

@@ -56,6 +56,9 @@ struct tl_fields *tl_reader_fields(struct tl_reader *reader);
 /* Drops the current record as damaged, saying what was expected. */
 void tl_reader_reject(struct tl_reader *reader, const char *expected);
 
+/* Makes the input partial. Only the first reason is shown. */
+void tl_reader_note_damage(struct tl_reader *reader, const struct tl_error *error);
+
 TL_INLINE void tl_reader_write_implied(struct tl_reader *reader, struct tl_buf *out)
 {
     if (TL_UNLIKELY(reader->implied.n)) {
