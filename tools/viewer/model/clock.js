@@ -9,19 +9,20 @@ const LONGEST_PAUSE = 20;
 
 /** @typedef {{first: number, last: number}} Extent */
 
+/** @type {(extents: Map<Source, Extent>, source?: Source, first?: number, last?: number) => void} */
+function extend(extents, source, first, last) {
+  if (!source || first === undefined || last === undefined) return;
+  const known = extents.get(source) ?? { first, last };
+  extents.set(source, { first: Math.min(known.first, first), last: Math.max(known.last, last) });
+}
+
 /** The times of what each source has to draw. @param {Model} model */
 function drawnExtents(model) {
   /** @type {Map<Source, Extent>} */
   const extents = new Map();
-  /** @type {(source: Source | undefined, first?: number, last?: number) => void} */
-  const extend = (source, first, last) => {
-    if (!source || first === undefined || last === undefined) return;
-    const known = extents.get(source) ?? { first, last };
-    extents.set(source, { first: Math.min(known.first, first), last: Math.max(known.last, last) });
-  };
-  for (const row of model.rows("timelines")) extend(row.track.source, row.first, row.last);
+  for (const row of model.rows("timelines")) extend(extents, row.track.source, row.first, row.last);
   for (const row of model.rows("series"))
-    extend(row.track?.source ?? row.source, row.ts?.[0], row.ts?.at(-1));
+    extend(extents, row.track?.source ?? row.source, row.ts?.[0], row.ts?.at(-1));
   return extents;
 }
 
@@ -64,6 +65,8 @@ export function alignClocks(model) {
   const offsets = new Map(model.rows("clocks").map((row) => [row.source, row.offset]));
   for (const sources of groupBy(model.sources, (source) => source.run).values())
     alignRun(model, sources, drawn, offsets);
+  const whole = !model.excerpt && !model.rows("filters").length;
+  for (const source of whole ? drawn.keys() : []) extend(drawn, source, source.first, source.last);
   let start = Infinity;
   for (const [source, { first, last }] of drawn) {
     start = Math.min(start, first + source.shift);

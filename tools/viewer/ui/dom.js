@@ -20,6 +20,7 @@ export function h(selector, properties, ...children) {
     for (const [key, value] of Object.entries(properties)) {
       if (value === undefined) continue;
       if (key === "style") Object.assign(element.style, value);
+      else if (key === "className") element.className += ` ${value}`;
       else if (key.includes("-") || key === "role") element.setAttribute(key, value);
       else Object.assign(element, { [key]: value });
     }

@@ -16,6 +16,7 @@ import { state } from "./state.js";
  * @property {(row: Row) => Child[]} [render] in place of the text
  * @property {string} [help]
  * @property {number} [width] in pixels; text columns without one share the rest
+ * @property {boolean} [optional] hidden if the table is narrow
  * @property {boolean} [bar] shades each cell by its size
  */
 
@@ -62,10 +63,9 @@ export class Table {
     this.columns = options.columns.filter(
       ({ value }, i) => !i || rows.some((row) => value(row) !== undefined),
     );
-    const minWidth = this.columns.reduce(
-      (total, column) => total + (this.#widthOf(column) ?? LEAST_TEXT_WIDTH),
-      0,
-    );
+    const minWidth = this.columns
+      .filter((column) => !column.optional)
+      .reduce((total, column) => total + (this.#widthOf(column) ?? LEAST_TEXT_WIDTH), 0);
     const table = h(
       "table",
       { "aria-label": options.label, style: { minWidth: `${minWidth}px` } },
@@ -157,6 +157,7 @@ export class Table {
           });
         const properties = {
           title: column.help,
+          className: column.optional ? "optional" : undefined,
           style: { width: width && `${width}px` },
           "aria-sort": column === sorted ? direction : undefined,
         };
@@ -169,10 +170,13 @@ export class Table {
   /** @param {Row} row */
   #drawRow(row) {
     const { isAside, isSelected, onSelect } = this.options;
-    const cells = this.columns.map(({ value, format, render }, i) => {
+    const cells = this.columns.map(({ value, format, render, optional }, i) => {
       const raw = value(row);
       if (!format) return h("td", { title: raw }, render ? render(row) : String(raw ?? ""));
-      const cell = h("td.number", render ? render(row) : raw === undefined ? "" : format(raw));
+      const cell = h(
+        optional ? "td.number.optional" : "td.number",
+        render ? render(row) : raw === undefined ? "" : format(raw),
+      );
       if (this.#peaks[i] && raw > 0 && !isAside?.(row))
         cell.style.backgroundSize = `${(100 * raw) / this.#peaks[i]}% 64%`;
       return cell;

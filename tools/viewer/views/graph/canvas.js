@@ -106,7 +106,7 @@ export class GraphCanvas {
       this.#fitting({ x: 0, y: 0, width: this.#picture.width, height: 1 }).scale,
       0.9,
     );
-    if (whole.scale >= CAPTION_SCALE || across < CAPTION_SCALE) return whole;
+    if (whole.scale >= CAPTION_SCALE || across < CAPTION_SCALE * 0.6) return whole;
     return { x: whole.x, y: (this.element.clientHeight / 2 - MARGIN) / across, scale: across };
   }
 

@@ -29,9 +29,9 @@ const SPAN_FIGURES = [
   countColumn("Count", "count"),
   timeColumn("Self", "self", { bar: true, width: 110, help: SELF_HELP }),
   timeColumn("Total", "inclusive", { help: TOTAL_HELP }),
-  timeColumn("Mean", "mean"),
-  timeColumn("p50", "p50", { help: "Half are no longer than this" }),
-  timeColumn("p99", "p99", { help: "99 in 100 are no longer than this" }),
+  timeColumn("Mean", "mean", { optional: true }),
+  timeColumn("p50", "p50", { optional: true, help: "Half are no longer than this" }),
+  timeColumn("p99", "p99", { optional: true, help: "99 in 100 are no longer than this" }),
   timeColumn("Max", "max"),
 ];
 
