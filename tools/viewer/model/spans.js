@@ -140,14 +140,14 @@ export class Timeline {
   }
 
   /**
-   * The span that starts at `time` with this name, or else the deepest around it, or -1.
+   * The span that starts at `time` with this name; with no name, the deepest around it; or -1.
    * @param {number} time
    * @param {string} [name]
    */
   bind(time, name) {
     for (let i = firstAbove(this.start, time) - 1; i >= 0 && this.start[i] === time; i--)
       if (this.labelOf(i).name === name) return i;
-    for (let depth = this.depths - 1; depth >= 0; depth--) {
+    for (let depth = this.depths - 1; depth >= 0 && name === undefined; depth--) {
       const found = this.near(depth, time, 0);
       if (found >= 0) return found;
     }

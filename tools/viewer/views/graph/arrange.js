@@ -95,7 +95,9 @@ export function arrange(model, isOpen, node) {
       if (!part) return;
       const [x, y] = meeting(part.box, part.row, side, port, before[at], before[at + 1]);
       points[control] += x - points[at];
-      if (!part.box.inner) points[control + 1] = y + before[control + 1] - before[at + 1];
+      // To a port, an edge comes straight through the side of its scope.
+      const straight = side === "in" ? -2 * TITLE : TITLE;
+      points[control + 1] = y + (part.box.inner ? straight : before[control + 1] - before[at + 1]);
       points.splice(at, 2, x, y);
     };
     attach(edge.from, "out", edge.from_port, 0, 2);

@@ -14,7 +14,7 @@ import { Surface } from "../../ui/surface.js";
 import { TITLE, arrange, findBox } from "./arrange.js";
 import { CAPTION_SCALE, TOGGLE_WIDTH, drawPicture } from "./draw.js";
 
-/** Scopes start open, outermost first, until about this many boxes show. */
+/** Scopes start open, a level at a time, while no more than this many boxes show. */
 const BOXES_AT_FIRST = 200;
 const MARGIN = 20;
 
@@ -22,12 +22,13 @@ const MARGIN = 20;
 function openAtFirst(model) {
   const scopes = scopesOf(model);
   const open = new Set();
-  const waiting = [...(scopes.get(undefined)?.boxes ?? [])];
-  for (const { node } of waiting) {
-    const boxes = scopes.get(node)?.boxes;
-    if (!boxes || (waiting.length > 1 && waiting.length + boxes.length > BOXES_AT_FIRST)) continue;
-    open.add(node);
-    for (const box of boxes) waiting.push(box);
+  const inside = (/** @type {GraphNode | undefined} */ scope) =>
+    (scopes.get(scope)?.boxes ?? []).map((box) => box.node);
+  for (let level = inside(undefined), shown = level.length; level.length; shown += level.length) {
+    const next = level.flatMap(inside);
+    if (shown > 1 && shown + next.length > BOXES_AT_FIRST) break;
+    for (const node of level) open.add(node);
+    level = next;
   }
   return open;
 }

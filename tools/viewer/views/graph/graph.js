@@ -43,11 +43,14 @@ function readLook(model) {
       ? [node, ...up.nodes, ...down.nodes]
       : undefined;
   const picked = found ?? related;
-  const peak = largest(values, ([each, value]) => (scopesOf(model).has(each) ? 0 : value));
+  // A closed scope has the colour of the hottest node in it, so that one legend suits both.
+  const heats = measure(model, { ...metric, combine: Math.max }, source);
+  const peak = largest(heats.values(), (heat) => heat);
   return {
     metric,
     source,
     values,
+    heats,
     peak,
     node,
     up,
@@ -62,10 +65,10 @@ function makeCanvas(model, current) {
   const traffic = new Map(model.rows("graph_traffic").map((row) => [row.edge, row]));
   return new GraphCanvas(model, {
     node(node) {
-      const { metric, values, peak, picked, node: chosenNode } = current();
+      const { metric, values, heats, peak, picked, node: chosenNode } = current();
       const value = values.get(node);
       // The square root keeps the middling nodes apart when one dwarfs them.
-      const heat = ramp(HEAT, Math.sqrt((value ?? 0) / peak));
+      const heat = ramp(HEAT, Math.sqrt((heats.get(node) ?? 0) / peak));
       return {
         fill:
           value === undefined ? theme.surface : theme.dark ? mix(heat, theme.surface, 0.15) : heat,

@@ -72,7 +72,7 @@ function threadChart(model) {
   const actions = [link({ view: "tables", table: "tracks" }, "See all")];
   return (
     bars.length > 1 &&
-    sourceWord(model) === "source" &&
+    rows.some(({ track }) => track.pid !== undefined) &&
     barChart({
       title: "Busiest threads",
       note: "share of the recording",
