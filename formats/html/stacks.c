@@ -69,6 +69,7 @@ static void weigh_frames(struct stacks *stacks)
     TL_VEC(const struct tl_frame *) unseen = {0};
     TL_EACH (share, stacks->shares) {
         const struct tl_frame *frame = share->frame;
+        stacks->frames[frame->id.index].total += share->self;
         for (; frame && !stacks->frames[frame->id.index].id; frame = frame->parent)
             *TL_APPEND(unseen) = frame;
         while (unseen.n) {
@@ -78,7 +79,6 @@ static void weigh_frames(struct stacks *stacks)
             weighed->depth = frame->parent ? parent_of(stacks, weighed)->depth + 1 : 0;
             *TL_APPEND(stacks->order) = weighed;
         }
-        stacks->frames[share->frame->id.index].total += share->self;
     }
     for (size_t i = stacks->order.n; i--;) {
         struct weighed *parent = parent_of(stacks, stacks->order.at[i]);

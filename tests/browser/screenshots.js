@@ -14,7 +14,7 @@ const PICTURES = [
     run: "build",
     fragment: "view=timeline&name=try_compile&reveal=1",
   },
-  { name: "graph", trace: "timely/B4", run: "timely", fragment: "view=graph&name=HotKey" },
+  { name: "overview", trace: "timely/B4", run: "timely", fragment: "" },
 ];
 
 const folder = process.argv[2];

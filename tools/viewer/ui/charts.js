@@ -4,7 +4,7 @@
 /** @import { Format } from "./format.js" */
 /** @import { Painter, Pen } from "./surface.js" */
 import { firstAbove, largest, sum } from "../model/collections.js";
-import { seriesColor, theme } from "./colors.js";
+import { mix, seriesColor, theme } from "./colors.js";
 import { button, card } from "./controls.js";
 import { showBytes, showCount, showMoment, showPercent, showTime, ticks } from "./format.js";
 import { Surface, drawArea, drawBox, drawText, fitText } from "./surface.js";
@@ -266,7 +266,7 @@ export function stripChart({ strips, range, describe, ...heading }) {
         drawText(pen, fitText(pen, name, box.left - 12), 0, (i + 0.5) * row, theme.text);
         drawText(pen, figure, width, (i + 0.5) * row, theme.text, "right");
         drawBox(pen, theme.line, box.left, (i + 1) * row - 1, box.right - box.left, 1);
-        drawArea(pen, color ?? theme.accent, samples[i], peak, {
+        drawArea(pen, mix(color ?? theme.accent, theme.surface, 0.3), samples[i], peak, {
           x: box.left,
           y: i * row + 3,
           width: box.right - box.left,

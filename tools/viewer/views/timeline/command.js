@@ -17,7 +17,7 @@ export function detailCommand({ sources, sessions }, { from, to }) {
   // tl-filter counts from the start of a run, so sources that were moved must be given one at a time.
   const moved = sessions > new Set(sources.map(({ run }) => run)).size;
   const files = sources.map(({ file }) =>
-    file && file !== "-" && file !== "stdin" ? file : "TRACE",
+    file && !moved && file !== "-" && file !== "stdin" ? file : "TRACE",
   );
   const folders = new Set(
     files.map((file) => (file.includes("/") ? file.replace(/\/[^/]*$/, "") || "/" : ".")),

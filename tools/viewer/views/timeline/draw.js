@@ -95,7 +95,7 @@ function drawSummary(pen, scene, row, loads) {
   const samples = sampleLoad(loads, from, to, Math.max(1, width >> 1));
   drawArea(
     pen,
-    mix(theme.accent, theme.raised, row.open ? 0.65 : 0.35),
+    mix(theme.accent, theme.raised, row.open ? 0.8 : 0.4),
     samples,
     peaks.get(loads) ?? 1,
     box,
