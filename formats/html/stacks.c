@@ -126,9 +126,9 @@ static void number_tracks(struct tl_html_data *data, struct stacks *stacks)
         track->total += share->self;
     }
     TL_SORT(stacks->order, heaviest_first);
-    for (size_t i = 0; i < TL_MIN(stacks->order.n, tl_html_budget(data, MOST_TRACKS)); i++)
-        stacks->order.at[i]->number =
-            tl_html_number(data, TL_HTML_TRACK, stacks->order.at[i]->id) + 1;
+    stacks->order.n = TL_MIN(stacks->order.n, tl_html_budget(data, MOST_TRACKS));
+    TL_EACH (track, stacks->order)
+        (*track)->number = tl_html_number(data, TL_HTML_TRACK, (*track)->id) + 1;
 }
 
 /* Five numbers each: track, frame (-1 for none of either), count, self and folded. */

@@ -44,7 +44,7 @@ function spy() {
   CanvasRenderingContext2D.prototype.fillText = function (text, x, y) {
     const point = this.getTransform().transformPoint({ x, y });
     if (text)
-      this.canvas.texts.push({
+      this.canvas.texts?.push({
         text,
         x: point.x / devicePixelRatio,
         y: point.y / devicePixelRatio,

@@ -70,10 +70,24 @@ export class Surface {
     this.#frame = requestAnimationFrame(() => this.draw());
   }
 
-  /** Downloads what is drawn as a PNG. */
+  /** Downloads what is drawn as a PNG, under its label. */
   save() {
+    const [margin, top] = [16, 44];
+    const sheet = document.createElement("canvas");
+    sheet.width = (this.width + 2 * margin) * devicePixelRatio;
+    sheet.height = (this.height + top + margin) * devicePixelRatio;
+    const pen = /** @type {Pen} */ (sheet.getContext("2d"));
+    drawBox(pen, theme.surface, 0, 0, sheet.width, sheet.height);
+    pen.drawImage(
+      this.canvas,
+      Math.round(margin * devicePixelRatio),
+      Math.round(top * devicePixelRatio),
+    );
+    pen.scale(devicePixelRatio, devicePixelRatio);
+    setFont(pen, 14, 600);
+    drawText(pen, this.painter.label, margin, top - margin, theme.text);
     const download = `${this.painter.label.toLowerCase().replace(/\W+/g, "-").slice(0, 60)}.png`;
-    h("a", { download, href: this.canvas.toDataURL() }).click();
+    h("a", { download, href: sheet.toDataURL() }).click();
   }
 
   /** @param {PointerEvent} [event] */

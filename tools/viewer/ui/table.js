@@ -151,10 +151,12 @@ export class Table {
       this.columns.map((column) => {
         const width = this.#widthOf(column);
         const direction = !!column.format === reversed ? "ascending" : "descending";
-        const resort = () =>
+        const resort = () => {
           state.set({
             [sortKey]: column === sorted && !reversed ? `-${column.title}` : column.title,
           });
+          this.update();
+        };
         const properties = {
           title: column.help,
           className: column.optional ? "optional" : undefined,
