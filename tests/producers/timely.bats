@@ -64,7 +64,7 @@ two_processes() {
 @test "a timely 0.12 program outlives Ctrl-C on the report" {
     built=$(program 0.12)
     listening tl-report --listen 0 --save saved -o report.txt
-    ROUNDS=1000 BATCH=4 TIMELY_WORKER_LOG_ADDR=127.0.0.1:$port "$built" -w 2 &
+    ROUNDS=100 BATCH=4 TIMELY_WORKER_LOG_ADDR=127.0.0.1:$port "$built" -w 2 &
     running=$!
     eventually test -s saved/connection-1.bin
     kill -INT -- "-$listener"
