@@ -8,9 +8,9 @@
 /* Histograms merge this many of a sketch's bins, which leaves four to each doubling. */
 #define BINS_MERGED 16
 
-enum column_kind { SOURCE, TRACK, NODE, EDGE, HISTOGRAM, SPANS, WORK, KEYS, PLAIN };
-static const char *const column_kind_words[] = {"source",    "track", "node", "edge",
-                                                "histogram", "spans", "work", "keys"};
+enum column_kind { SOURCE, TRACK, NODE, EDGE, HISTOGRAM, DISTRIBUTION, SPANS, WORK, KEYS, PLAIN };
+static const char *const column_kind_words[] = {
+    "source", "track", "node", "edge", "histogram", "distribution", "spans", "work", "keys"};
 
 struct columns {
     struct {
@@ -48,10 +48,10 @@ static int64_t quarter_of_bin(int64_t bin)
 }
 
 /* Pairs of a quarter-doubling's distance from the one before, and its count. */
-static void put_histogram(struct tl_buf *out, struct tl_str sketch)
+static void put_histogram(struct tl_buf *out, const char *key, struct tl_str sketch)
 {
     int64_t bin = 0, written = 0, quarter = 0, count = 0;
-    tl_put_open(out, NULL, '[');
+    tl_put_open(out, key, '[');
     for (int64_t step; (step = tl_next_int(&sketch, -1)) >= 0 || count;) {
         bin += step;
         int64_t next = quarter_of_bin(bin);
@@ -65,6 +65,20 @@ static void put_histogram(struct tl_buf *out, struct tl_str sketch)
         count += tl_next_int(&sketch, 0);
     }
     tl_put_close(out, ']');
+}
+
+static void put_distribution(struct tl_buf *out, struct tl_str object)
+{
+    static const char *const keys[] = {"count",  "total", "min", "max", "mean",
+                                       "stddev", "p50",   "p90", "p99"};
+    struct tl_fields fields = {0};
+    tl_fields_parse(&fields, object);
+    tl_put_open(out, NULL, '{');
+    for (size_t i = 0; i < TL_COUNT(keys); i++)
+        tl_put_json(out, keys[i], tl_field_json(&fields, keys[i]));
+    put_histogram(out, "sketch", tl_field_json(&fields, "sketch"));
+    tl_put_close(out, '}');
+    tl_fields_free(&fields);
 }
 
 static void put_value(struct tl_html_data *data, struct tl_str value)
@@ -108,7 +122,9 @@ static void put_cell(struct tl_html_data *data, const char *key, enum column_kin
                    tl_html_number(data, TL_HTML_EDGE,
                                   tl_table_find(&catalog->edges, tl_value_text(fields, value))));
     else if (kind == HISTOGRAM)
-        put_histogram(out, value);
+        put_histogram(out, NULL, value);
+    else if (kind == DISTRIBUTION)
+        put_distribution(out, value);
     else if (kind == SPANS)
         tl_html_put_spans(data, value);
     else if (kind == WORK && !tl_field_json(fields, "activity").p)

@@ -41,7 +41,8 @@ const struct tl_html_table tl_html_tables[] = {
     {"groupings", "stat", TL_HTML_ASKED_FOR, "by@keys " STAT,
      .weigh = stat_weight, .most_rows = 20000, .most_kib = 4000},
     {"threads", "thread_stat",
-     .fields = "source@source pid tid process thread turns running runnable sleeping blocked wakeup",
+     .fields = "source@source pid tid process thread turns running runnable sleeping blocked "
+               "wakeup@distribution",
      .weight = "running", .most_rows = 5000, .most_kib = 2000},
     {"flow_stats", "flow_stat",
      .fields = "name cat edge@edge from_source@source to_source@source records bytes unpaired "

@@ -8,10 +8,13 @@ struct tl_html_table {
     const char *name;
     const char *type;
     const char *by; /* unless NULL, only the records with this `by` */
-    /* Separated by spaces. `FIELD@source`, `@track`, `@node` and `@edge` reach the view as those
-     * objects;
-     * `@histogram` coarsens a sketch; `@spans` packs a timeline's; `self@work` is less what is not
-     * work; `by@keys` is followed by the values of the fields it names. */
+    /* Separated by spaces. A suffix says how a field is treated:
+     *   @source @track @node @edge   an id, which reaches the view as that object
+     *   @histogram                   a sketch, coarsened
+     *   @distribution                an object that holds one
+     *   @work                        self time, less what is not work
+     *   @keys                        `by`, followed by the values of the fields it names
+     *   @spans                       a timeline's, packed */
     const char *fields;
 
     /* The heaviest rows are kept, heaviest first. The page is told how many others there were and

@@ -186,6 +186,9 @@ pageTest(
       `${kernel} | tl-summarize | jq -s 'map(select(.type == "thread_stat").running) | sort | reverse'`,
     );
     assert.deepEqual(running, JSON.parse(expected));
+    await ui.press("Wake-up p99");
+    await ui.act(() => ui.page.locator("tbody tr:visible").first().click());
+    assert.match(await ui.text(".side"), /Wake-ups\s+Count\s\d/);
     await ui.follow("Timeline");
     await ui.find("Timeline", "CPU 0");
     await ui.press("Collapse all");

@@ -6,7 +6,7 @@ import { derived, naturalOrder } from "./collections.js";
 /** @type {(word: string, name?: string, id?: number | string) => string} */
 function named(word, name, id) {
   if (name)
-    return id === undefined || name === String(id) || name.split(/\W+/).includes(String(id))
+    return id === undefined || name === String(id) || name.split(/\D+/).includes(String(id))
       ? name
       : `${name} (${id})`;
   return typeof id === "number" ? `${word} ${id}` : (id ?? "");
@@ -27,10 +27,7 @@ export function placeName(model, owner) {
 
 /** Within its process. @param {Track} track */
 export function trackName(track) {
-  const thread =
-    track.pid === undefined && track.thread
-      ? track.thread
-      : named(track.kind === "device" ? "Stream" : "Thread", track.thread, track.tid);
+  const thread = named(track.kind === "device" ? "Stream" : "Thread", track.thread, track.tid);
   const cpu = track.cpu === undefined ? "" : `CPU ${track.cpu}`;
   const name = cpu ? track.name?.replace(/^cpu_/, "") : track.name;
   const whole = [thread, cpu, name].filter(Boolean).join(cpu ? " " : " · ");

@@ -34,7 +34,7 @@ import { state } from "./state.js";
 const ROW_HEIGHT = 28;
 const SPARE_ROWS = 10;
 const NUMBER_WIDTH = 84;
-const LEAST_TEXT_WIDTH = 200;
+const LEAST_TEXT_WIDTH = 160;
 
 /** A cell that a spreadsheet would take for a formula is made text. @param {unknown} value */
 function csvCell(value) {

@@ -172,9 +172,10 @@ export function counterCharts(model) {
   const moving = model.counts.spans
     ? []
     : model.rows("series").filter((row) => row.track && row.ts && row.max > row.min);
-  const inBytes = (/** @type {Row} */ row) => (row.track.unit === "bytes" ? row.max - row.min : 0);
+  const movement = (/** @type {Row} */ { min, max, count }) =>
+    ((max - min) / Math.max(max, -min)) * Math.log(count) * Math.log(2 + max - min);
   return moving
-    .sort((a, b) => inBytes(b) - inBytes(a) || b.count - a.count)
+    .sort((a, b) => movement(b) - movement(a))
     .slice(0, COUNTERS)
     .map((row) =>
       lineChart({

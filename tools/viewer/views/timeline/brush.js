@@ -37,11 +37,10 @@ export function makeBrush({ model, viewport }) {
       const [start, end] = [xOf(viewport.from), xOf(viewport.to)];
       drawArea(
         pen,
-        mix(theme.accent, theme.surface, 0.65),
+        mix(theme.accent, theme.surface, 0.5),
         samples,
         largest(samples, (value) => value),
         { x: left, y: 5, width, height: height - 5 },
-        theme.accent,
       );
       if (end - start < width - 1) {
         drawBox(pen, theme.raised, left, 0, start - left, height, 0.72);

@@ -150,7 +150,11 @@ export function buildGroups(model) {
     return `${source?.id} ${cpu !== undefined ? "cpus" : global ? "global" : `pid ${pid}`}`;
   };
   const loadsByKey = groupBy(model.rows("loads"), keyOf);
-  const leavesByKey = groupBy(makeLeaves(model), (leaf) => keyOf(leaf.track));
+  const all = makeLeaves(model);
+  // A thread or two have room for all their levels.
+  const working = all.filter((leaf) => leaf.line && !isIncidental(leaf));
+  for (const leaf of working) leaf.open = working.length <= 2;
+  const leavesByKey = groupBy(all, (leaf) => keyOf(leaf.track));
   const bySource = sourceWord(model) !== "source";
   const ranked = [...leavesByKey].map(([key, leaves]) => {
     const { cpu, pid, source } = leaves[0].track;

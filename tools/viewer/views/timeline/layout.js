@@ -88,7 +88,7 @@ export class Layout {
     /** @type {(item: Item, indent: number, pinned: boolean, wanted: boolean) => void} */
     const add = (item, indent, pinned, wanted) => {
       if (!pinned && (pins.has(item.id) || !(wanted || passes(item)))) return;
-      const open = (item.children ? filtering || !!item.open : false) !== toggled.has(item.id);
+      const open = (!!item.open || (filtering && !!item.children)) !== toggled.has(item.id);
       const row = { item, indent, pinned, open, top: this.height, height: 0 };
       this.height += row.height = heightOf(row);
       this.rows.push(row);

@@ -62,11 +62,14 @@ class Strips {
 }
 
 /** Shades each bucket by `shareOf`, so that even the least can be seen.
- * @type {(strips: Strips, pixels: Uint32Array, folded: Folded, line: Timeline, shareOf: (bucket: number) => number) => void} */
-function shade({ scene: { viewport }, scale }, pixels, folded, { row, track }, shareOf) {
+ * @type {(strips: Strips, pixels: Uint32Array, folded: Folded, line: Timeline, shareOf: (bucket: number) => number, since?: number) => void} */
+function shade({ scene: { viewport }, scale }, pixels, folded, { row, track }, shareOf, since) {
   const grey = pixel(theme.muted) & 0xffffff;
   const xOf = (/** @type {number} */ time) => Math.max(0, (time - viewport.from) * scale);
-  const [first, last] = [xOf(row.first + track.source.shift), xOf(row.last + track.source.shift)];
+  const [first, last] = [
+    xOf(since ?? row.first + track.source.shift),
+    xOf(row.last + track.source.shift),
+  ];
   const end = Math.min(folded.count.length, (viewport.to - folded.start) / folded.width);
   for (
     let bucket = Math.max(0, Math.floor((viewport.from - folded.start) / folded.width));
@@ -160,13 +163,17 @@ export function drawSpans(pen, scene, rows, top, bottom) {
       const [y, height] = [rowTop + levelTop(row, depth), levelHeight(row, depth)];
       if (y + height < top || y > bottom) continue;
       const pixels = strips.add(y, height);
-      if (folded && !depth)
+      // A span that never ended is not busy time, so the work within it is shaded below it.
+      const above = levels[depth - 1]?.index.at(-1);
+      const since = above !== undefined && line.labelOf(above).open ? line.start[above] : undefined;
+      if (folded && (!depth || since !== undefined))
         shade(
           strips,
           pixels,
           folded,
           line,
           (bucket) => folded.busy[bucket] / Math.max(1, folded.free[bucket]),
+          since,
         );
       setOutLevel(strips, pixels, line, levels[depth], y, height === LEVEL - 1);
     }
