@@ -253,6 +253,25 @@ void tl_plan_run(struct tl_plan *plan, struct tl_outlet *outlet)
     tl_run_threads((int)TL_MIN((size_t)plan->threads, plan->jobs.n), run_jobs, plan);
 }
 
+bool tl_plan_list(const struct tl_plan *plan, struct tl_buf *out)
+{
+    bool whole = true;
+    TL_EACH (planned, plan->jobs) {
+        const char *run = planned->decoding.job.run;
+        if (planned->failure)
+            tl_warn("%s", planned->failure);
+        whole &= !planned->failure;
+        TL_EACH (file, planned->decoding.files) {
+            if (strpbrk(file->path, "\t\n") || strpbrk(run, "\t\n"))
+                tl_die(TL_EXIT_FAILED, "%s: a name with a tab or a newline cannot be listed",
+                       file->path);
+            tl_buf_printf(out, "%zu\t%s\t%s\n", (size_t)(planned - plan->jobs.at) + 1, run,
+                          file->path);
+        }
+    }
+    return whole;
+}
+
 void tl_plan_free(struct tl_plan *plan)
 {
     TL_EACH (planned, plan->jobs) {

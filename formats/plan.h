@@ -27,4 +27,7 @@ struct tl_plan {
 /* Adds a file, the traces in a folder and below it, or "-". */
 void tl_plan_add(struct tl_plan *plan, const char *path);
 void tl_plan_run(struct tl_plan *plan, struct tl_outlet *outlet);
+/* Writes "job, run, path" between tabs for each file. False after reporting a path that gave none.
+ */
+bool tl_plan_list(const struct tl_plan *plan, struct tl_buf *out);
 void tl_plan_free(struct tl_plan *plan);

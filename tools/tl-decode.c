@@ -19,13 +19,19 @@ static void choose_format(struct tl_plan *plan, const char *name)
     tl_usage_error("--format takes one of %s, not \"%s\"", tl_buf_text(&known).p, name);
 }
 
-static int decode_files(struct tl_plan *plan, const struct tl_command *command)
+static int decode_files(struct tl_plan *plan, const struct tl_command *command, bool only_list)
 {
     for (size_t i = 0; i < command->argument_count; i++)
         tl_plan_add(plan, command->arguments[i]);
     struct tl_buf out;
     struct tl_outlet outlet;
     tl_output_open(&out, command->output);
+    if (only_list) {
+        bool whole = tl_plan_list(plan, &out);
+        tl_plan_free(plan);
+        tl_output_close(&out);
+        return whole ? TL_EXIT_OK : TL_EXIT_FAILED;
+    }
     tl_outlet_open(&outlet, &out, false);
     if (command->output || !isatty(STDOUT_FILENO))
         tl_progress_start(plan->has_pipe ? 0 : plan->bytes);
@@ -61,7 +67,7 @@ int main(int argc, char **argv)
     struct tl_plan plan = {0};
     struct tl_listener_options live = {0};
     const char *format = NULL;
-    bool no_args = false;
+    bool no_args = false, only_list = false;
     int64_t memory = TL_DEFAULT_MEMORY, threads = 0;
     const struct tl_option options[] = {
         {"format", "NAME", "read this format instead of finding it from the content",
@@ -71,6 +77,7 @@ int main(int argc, char **argv)
         {"name", "NAME", "the name of the one source (default: its rank or file)",
          .text = &plan.name},
         {"no-args", NULL, "leave out the spans' arguments", .flag = &no_args},
+        {"list", NULL, "list the traces that would be read, and their runs", .flag = &only_list},
         {"memory", "SIZE", "sort on disk beyond this (default: 128M)", .bytes = &memory},
         {"threads", "N", "decode on N threads (default: one a processor)", .count = &threads},
         {"listen", "[HOST:]PORT", "receive traces here (repeatable; default host: 127.0.0.1)",
@@ -96,7 +103,7 @@ int main(int argc, char **argv)
     plan.threads = (int)TL_MIN(threads ? threads : tl_processor_count(), MOST_THREADS);
 
     int status = live.addresses.n ? decode_connections(&plan, &command, &live)
-                                  : decode_files(&plan, &command);
+                                  : decode_files(&plan, &command, only_list);
     free(live.addresses.at);
     return status;
 }

@@ -6,7 +6,7 @@ TESTS ?= tests
 
 C_SOURCES := $(sort $(shell find libcommon formats tools tests -name '*.c' -not -path '*/node_modules/*'))
 C_HEADERS := $(sort $(shell find libcommon formats tools tests -name '*.h' -not -path '*/node_modules/*'))
-SHELL_SOURCES := $(wildcard tests/*.bats tests/*.bash) \
+SHELL_SOURCES := $(shell find scripts tests -name '*.ba[st][hs]' -not -path '*/node_modules/*') \
 	$(shell grep -rlE '^#!.*(/| )(ba)?sh$$' .ci scripts tests --exclude-dir=node_modules)
 PYTHON_SOURCES := $(shell find scripts tests -name '*.py' -not -path '*/node_modules/*')
 
