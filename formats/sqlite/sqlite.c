@@ -1,0 +1,118 @@
+#include "sqlite/sqlite.h"
+
+#include <sys/stat.h>
+
+enum { LARGEST_IN_MEMORY = 1 << 30, CHUNK = 1 << 20 };
+
+static sqlite3 *open_guarded(const char *name, int flags)
+{
+    sqlite3 *db;
+    if (sqlite3_open_v2(name, &db, flags | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK) {
+        sqlite3_close(db);
+        return NULL;
+    }
+    sqlite3_db_config(db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
+    sqlite3_db_config(db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+    sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
+    sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
+    sqlite3_drop_modules(db, NULL);
+    /* Tolerates a file that is shorter than its header says, so what is left can be read. */
+    sqlite3_db_config(db, SQLITE_DBCONFIG_WRITABLE_SCHEMA, 1, NULL);
+    return db;
+}
+
+static bool is_readable(sqlite3 *db)
+{
+    return db &&
+           sqlite3_exec(db, "select count(*) from sqlite_schema", NULL, NULL, NULL) == SQLITE_OK;
+}
+
+/* NULL unless `path` is a plain database file. */
+static sqlite3 *open_in_place(const char *path)
+{
+    struct stat status;
+    if (strcmp(path, "-") == 0 || stat(path, &status) < 0 || !S_ISREG(status.st_mode))
+        return NULL;
+    struct tl_buf uri = {0};
+    tl_buf_puts(&uri, *path == '/' ? "file:" : "file:./");
+    for (const char *p = path; *p; p++)
+        tl_buf_printf(&uri, "%%%02X", (unsigned char)*p);
+    tl_buf_puts(&uri, "?immutable=1");
+    sqlite3 *db = open_guarded(tl_buf_text(&uri).p, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI);
+    tl_buf_free(&uri);
+    if (is_readable(db))
+        return db;
+    sqlite3_close(db);
+    return NULL;
+}
+
+static sqlite3 *open_in_memory(struct tl_input *input)
+{
+    enum { WRITE_VERSION = 18, READ_VERSION = 19 };
+    unsigned char *bytes = NULL;
+    size_t size = 0;
+    for (size_t room = CHUNK; size == 0 || (size == room / 2 && room <= LARGEST_IN_MEMORY);
+         room *= 2) {
+        unsigned char *larger = sqlite3_realloc64(bytes, room);
+        if (!larger)
+            break;
+        bytes = larger;
+        size += tl_input_read(input, (char *)bytes + size, room - size);
+        if (size < room)
+            break;
+    }
+    sqlite3 *db = size > READ_VERSION && !tl_input_peek(input, 1).n && !input->failed
+                      ? open_guarded(":memory:", SQLITE_OPEN_READWRITE)
+                      : NULL;
+    if (!db) {
+        sqlite3_free(bytes);
+        return NULL;
+    }
+    bytes[WRITE_VERSION] = bytes[READ_VERSION] = 1; /* memory has no write-ahead log */
+    sqlite3_deserialize(db, "main", bytes, (int64_t)size, (int64_t)size,
+                        SQLITE_DESERIALIZE_READONLY | SQLITE_DESERIALIZE_FREEONCLOSE);
+    return db;
+}
+
+bool tl_sqlite_has_table(struct tl_str head, const char *path, const char *table)
+{
+    if (!tl_str_starts(head, "SQLite format 3"))
+        return false;
+    sqlite3 *db = open_in_place(path);
+    bool found = db ? sqlite3_table_column_metadata(db, "main", table, NULL, NULL, NULL, NULL, NULL,
+                                                    NULL) == SQLITE_OK
+                    : tl_str_find(head, table) != NULL;
+    sqlite3_close(db);
+    return found;
+}
+
+sqlite3 *tl_sqlite_open(struct tl_decoding *decoding, struct tl_file *file)
+{
+    sqlite3 *db = open_in_place(file->path);
+    struct tl_input *input = db ? NULL : tl_file_open(decoding, file);
+    if (!input)
+        return db;
+    if (!is_readable(db = open_in_memory(input))) {
+        tl_job_fail(&decoding->job, input->name, "unreadable",
+                    "%s:0: expected a SQLite database: %s", input->name,
+                    db              ? sqlite3_errmsg(db)
+                    : input->failed ? input->error.text
+                                    : "unless it is a plain file, it should be at most 1 GiB");
+        sqlite3_close(db);
+        db = NULL;
+    }
+    tl_input_close(input);
+    return db;
+}
+
+int64_t tl_sqlite_int(sqlite3_stmt *row, int column)
+{
+    return sqlite3_column_type(row, column) == SQLITE_NULL ? TL_NONE
+                                                           : sqlite3_column_int64(row, column);
+}
+
+struct tl_str tl_sqlite_text(sqlite3_stmt *row, int column)
+{
+    const char *text = (const char *)sqlite3_column_text(row, column);
+    return (struct tl_str){text, (size_t)sqlite3_column_bytes(row, column)};
+}

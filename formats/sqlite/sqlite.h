@@ -1,0 +1,18 @@
+/* SQLite files as inputs: opened read-only and immutable, so that nothing is written beside them,
+ * and with their views and triggers turned off. */
+#pragma once
+
+#include <sqlite3.h>
+
+#include "format.h"
+
+/* For sniffing: whether the input is a database with a table of this name. */
+bool tl_sqlite_has_table(struct tl_str head, const char *path, const char *table);
+/* A compressed or piped database is read into memory, up to 1 GiB. NULL after reporting the
+ * failure; otherwise the caller closes it with sqlite3_close. */
+sqlite3 *tl_sqlite_open(struct tl_decoding *decoding, struct tl_file *file);
+
+/* TL_NONE for NULL. */
+int64_t tl_sqlite_int(sqlite3_stmt *row, int column);
+/* Borrowed until the next step, and not padded. Absent for NULL. */
+struct tl_str tl_sqlite_text(sqlite3_stmt *row, int column);
