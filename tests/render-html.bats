@@ -18,6 +18,10 @@ in_browser() {
     in_browser graphs
 }
 
+@test "a comparison" {
+    in_browser changes
+}
+
 @test "hostile names stay text, and nothing is fetched" {
     in_browser safety
 }

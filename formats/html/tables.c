@@ -58,6 +58,13 @@ const struct tl_html_table tl_html_tables[] = {
     {"programs", "program", .fields = "dataflows operators channels arrangements",
      .weight = "operators", .most_rows = 1000, .most_kib = 100},
 
+    {"comparisons", "comparison", .fields = "base new per_step", .most_rows = 1, .most_kib = 100},
+    {"changes", "delta",
+     .fields = "by kind name node@node unit id parent status verdict newly_unfinished change "
+               "base_self new_self base_total new_total base_count new_count base_p50 new_p50 "
+               "base_p90 new_p90 base_p99 new_p99 base_peak new_peak",
+     .weight = "change", .most_rows = 20000, .most_kib = 3000},
+
     {"graph_missing", "layout_missing", .fields = "message", .most_rows = 1000, .most_kib = 100},
     {"graph_scopes", "layout_scope", .fields = "scope@node width height",
      .most_rows = 20000, .most_kib = 500},

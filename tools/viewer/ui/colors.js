@@ -102,3 +102,7 @@ export function ramp(stops, share) {
   const below = Math.min(Math.floor(place), stops.length - 2);
   return mix(stops[below], stops[below + 1], place - below);
 }
+
+/** The square root keeps small changes visible beside the largest, `peak`. @type {(change: number, peak: number) => string} */
+export const changeColor = (change, peak) =>
+  ramp(CHANGE, 0.5 + (Math.sign(change) * Math.sqrt(Math.abs(change) / (peak || 1))) / 2);

@@ -85,3 +85,7 @@ export function ticks(from, to, most, base = 10) {
     values: Array.from({ length: Math.floor(to / step) - first + 1 }, (_, i) => (first + i) * step),
   };
 }
+
+/** With its sign. @type {(change: number, format: Format) => string} */
+export const showChange = (change, format) =>
+  `${change > 0 ? "+" : change < 0 ? "−" : ""}${format(Math.abs(change))}`;

@@ -5,10 +5,11 @@
 import { largest, naturalOrder } from "../../model/collections.js";
 import { reach, scopesOf, whyNoGraph } from "../../model/graph.js";
 import { sourceOrder, sourceWord } from "../../model/names.js";
-import { HEAT, mix, ramp, seriesColor, theme } from "../../ui/colors.js";
+import { changeLegend, heatLegend } from "../../ui/legend.js";
+import { HEAT, changeColor, mix, ramp, seriesColor, theme } from "../../ui/colors.js";
 import { button, matcher, picker, searchBox, spacer, toolbar } from "../../ui/controls.js";
 import { fill, h, swatch, whenChanged } from "../../ui/dom.js";
-import { counted, showCount } from "../../ui/format.js";
+import { counted, showCount, showTime } from "../../ui/format.js";
 import { isSubject, selected, selecting, takeReveal } from "../../ui/selection.js";
 import { state } from "../../ui/state.js";
 import { GraphCanvas } from "./canvas.js";
@@ -44,8 +45,12 @@ function readLook(model) {
       : undefined;
   const picked = found ?? related;
   // A closed scope has the colour of the hottest node in it, so that one legend suits both.
-  const heats = measure(model, { ...metric, combine: Math.max }, source);
-  const peak = largest(heats.values(), (heat) => heat);
+  const heats = measure(
+    model,
+    { ...metric, combine: (a, b) => (Math.abs(a) > Math.abs(b) ? a : b) },
+    source,
+  );
+  const peak = largest(heats.values(), Math.abs);
   return {
     metric,
     source,
@@ -68,7 +73,8 @@ function makeCanvas(model, current) {
       const { metric, values, heats, peak, picked, node: chosenNode } = current();
       const value = values.get(node);
       // The square root keeps the middling nodes apart when one dwarfs them.
-      const heat = ramp(HEAT, Math.sqrt((heats.get(node) ?? 0) / peak));
+      const level = heats.get(node) ?? 0;
+      const heat = metric.signed ? changeColor(level, peak) : ramp(HEAT, Math.sqrt(level / peak));
       return {
         fill:
           value === undefined ? theme.surface : theme.dark ? mix(heat, theme.surface, 0.15) : heat,
@@ -123,15 +129,12 @@ function makeToolbar(model, graph, found, step) {
 
 /** @type {(model: Model, look: ReturnType<typeof readLook>) => import("../../ui/dom.js").Child[]} */
 function legend(model, { metric, peak, node, source }) {
-  const stops = HEAT.map((color, i) => `${color} ${100 * (i / (HEAT.length - 1)) ** 2}%`);
   return [
-    ...(peak
-      ? [
-          `${metric.title}: 0`,
-          h("span.legend", { style: { background: `linear-gradient(90deg, ${stops})` } }),
-          h("span", metric.format(peak)),
-        ]
-      : []),
+    ...(metric.signed
+      ? changeLegend(metric.title, peak, showTime)
+      : peak
+        ? heatLegend(metric.title, peak, metric.format)
+        : []),
     node && h("span.after", swatch(UPSTREAM), "upstream"),
     node && h("span.after", swatch(DOWNSTREAM), "downstream"),
     spacer(),

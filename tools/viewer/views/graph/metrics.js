@@ -2,7 +2,7 @@
 
 /** @import { GraphNode, Model, Row, Source } from "../../model/types.js" */
 /** @import { Format } from "../../ui/format.js" */
-import { counted, showTime } from "../../ui/format.js";
+import { counted, showChange, showTime } from "../../ui/format.js";
 
 /**
  * @typedef {object} Metric
@@ -12,6 +12,7 @@ import { counted, showTime } from "../../ui/format.js";
  * @property {string} field
  * @property {Format} format
  * @property {(a: number, b: number) => number} combine gives a scope the value of its contents
+ * @property {boolean} [signed]
  */
 
 /** @type {Metric["rows"]} */
@@ -25,6 +26,16 @@ const add = (a, b) => a + b;
 
 /** @type {Metric[]} */
 export const METRICS = [
+  {
+    id: "change",
+    title: "Change in time",
+    rows: (model, source) =>
+      source ? [] : model.rows("changes").filter((row) => row.by === "node"),
+    field: "change",
+    format: (change) => showChange(change, showTime),
+    combine: add,
+    signed: true,
+  },
   { id: "time", title: "Time", rows: statRows, field: "self", format: showTime, combine: add },
   {
     id: "max",
