@@ -75,3 +75,7 @@ record_pytorch() {
 record_chromium() {
     "$BENCH/record-chromium" "$1" "$partial" "$2"
 }
+
+make_shape() {
+    "$BENCH/make_shape.py" "$1" "$partial"
+}

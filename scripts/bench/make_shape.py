@@ -1,12 +1,12 @@
 #!/usr/bin/env python3
-"""usage: make_page_input.py SHAPE PATH
+"""usage: make_shape.py SHAPE PATH
 
-Writes an input that is extreme in one way, to test the page's budgets."""
+Writes an input that is extreme in one way."""
 
 import json
 import random
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 Event = dict[str, object]
@@ -29,11 +29,40 @@ def nest(tid: int, calls: int, paths: int | None) -> Iterator[Event]:
         time += length + chance.randrange(2000)
 
 
-def write_trace(path: Path, threads: int, calls: int, paths: int | None) -> None:
+def threads(count: int, calls: int, paths: int | None) -> Iterator[Event]:
+    for tid in range(count):
+        yield from nest(tid, calls, paths)
+
+
+def recursions(count: int, depth: int) -> Iterator[Event]:
+    for start in range(0, count * 2 * depth, 2 * depth):
+        for level in range(depth):
+            times = {"ts": start + level, "dur": 2 * (depth - level) - 1}
+            yield {"ph": "X", "name": f"descend {level % 3}", "pid": 1, "tid": 1, **times}
+
+
+def as_pairs(events: Iterable[Event]) -> Iterator[Event]:
+    for event in events:
+        start, duration = int(str(event["ts"])), int(str(event.pop("dur")))
+        yield event | {"ph": "B"}
+        yield event | {"ph": "E", "ts": start + duration}
+
+
+def with_huge_arguments(events: Iterable[Event]) -> Iterator[Event]:
+    for event in events:
+        yield event | {"args": {"rows": [{"id": row, "text": word()} for row in range(2000)]}}
+
+
+def shuffled(events: Iterable[Event]) -> list[Event]:
+    listed = list(events)
+    chance.shuffle(listed)
+    return listed
+
+
+def write_trace(path: Path, events: Iterable[Event]) -> None:
     with path.open("w") as file:
         file.write("[\n")
-        for tid in range(threads):
-            file.writelines(json.dumps(event) + ",\n" for event in nest(tid, calls, paths))
+        file.writelines(json.dumps(event) + ",\n" for event in events)
         file.write('{"ph":"M","name":"process_name","pid":1,"args":{"name":"made up"}}]\n')
 
 
@@ -66,16 +95,20 @@ def main(shape: str, path: Path) -> None:
     if shape == "sources":
         path.mkdir()
         for number in range(3000):
-            write_trace(path / f"unit{number}.json", 1, 200, 50)
+            write_trace(path / f"unit{number}.json", threads(1, 200, 50))
     elif shape == "operators":
         path.write_text("".join(json.dumps(record) + "\n" for record in program(50, 100, 4)))
     else:
-        shapes = {
-            "names": (4, 250_000, None),
-            "tracks": (100_000, 8, 500),
-            "panning": (2000, 1000, 8),
+        shapes: dict[str, Callable[[], Iterable[Event]]] = {
+            "names": lambda: threads(4, 250_000, None),
+            "tracks": lambda: threads(100_000, 8, 500),
+            "panning": lambda: threads(2000, 1000, 8),
+            "deep": lambda: recursions(200, 10_000),
+            "pairs": lambda: as_pairs(threads(8, 200_000, 100)),
+            "arguments": lambda: with_huge_arguments(threads(2, 1000, 10)),
+            "shuffled": lambda: shuffled(threads(16, 125_000, 100)),
         }
-        write_trace(path, *shapes[shape])
+        write_trace(path, shapes[shape]())
 
 
 if __name__ == "__main__":
