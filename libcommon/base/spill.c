@@ -15,11 +15,12 @@ enum { SLAB_BYTES = 2 << 20, SLAB_HEADER = 64, MALLOC_BYTES = 4 << 20 };
  * hundred megabytes by the small page costs as much as sorting them. */
 struct tl_slab {
     size_t used, blocks;
+    struct tl_slab *next_spare;
 };
 
 static pthread_mutex_t memory_lock = PTHREAD_MUTEX_INITIALIZER;
 static size_t budget = TL_DEFAULT_MEMORY / 4 * 3, in_memory;
-static struct tl_slab *open_slab;
+static struct tl_slab *open_slab, *spare_slabs;
 
 /* One file for the whole process, so that thousands of sources need one descriptor. */
 static pthread_mutex_t file_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -69,8 +70,8 @@ static uint64_t claim_disk(size_t size)
 static void release_slab(struct tl_slab *slab)
 {
     if (slab && --slab->blocks == 0) {
-        munmap(slab, SLAB_BYTES);
-        in_memory -= SLAB_BYTES;
+        slab->next_spare = spare_slabs;
+        spare_slabs = slab;
     }
 }
 
@@ -84,16 +85,26 @@ static struct tl_slab *map_slab(void)
     munmap(region, before);
     munmap(region + before + SLAB_BYTES, SLAB_BYTES - before);
     madvise(region + before, SLAB_BYTES, MADV_HUGEPAGE);
-    struct tl_slab *slab = (struct tl_slab *)(region + before);
-    *slab = (struct tl_slab){.used = SLAB_HEADER, .blocks = 1}; /* being open counts as one */
     in_memory += SLAB_BYTES;
+    return (struct tl_slab *)(region + before);
+}
+
+static struct tl_slab *take_slab(void)
+{
+    struct tl_slab *slab = spare_slabs;
+    if (slab)
+        spare_slabs = slab->next_spare;
+    else if (in_memory + SLAB_BYTES <= budget)
+        slab = map_slab();
+    if (slab)
+        *slab = (struct tl_slab){.used = SLAB_HEADER, .blocks = 1}; /* being open counts as one */
     return slab;
 }
 
 static void claim_memory(struct tl_block *block)
 {
     size_t size = block->size + TL_PAD;
-    if (in_memory + size <= MALLOC_BYTES || size > SLAB_BYTES / 2) {
+    if (in_memory + size <= MALLOC_BYTES || size > SLAB_BYTES - SLAB_HEADER) {
         if (in_memory + size <= budget) {
             in_memory += size;
             block->memory = tl_realloc(NULL, size);
@@ -104,7 +115,7 @@ static void claim_memory(struct tl_block *block)
         release_slab(open_slab);
         open_slab = NULL;
     }
-    if (!open_slab && (in_memory + SLAB_BYTES > budget || !(open_slab = map_slab())))
+    if (!open_slab && !(open_slab = take_slab()))
         return;
     block->slab = open_slab;
     block->memory = (char *)open_slab + open_slab->used;

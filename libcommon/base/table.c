@@ -1,63 +1,122 @@
 #include "base/table.h"
 
 #include "base/hash.h"
+#include "base/ranked.h"
 
-TL_INLINE struct tl_key **probe(const struct tl_table *table, struct tl_str key, uint32_t hash)
+/* With the hash at hand, neither a miss nor growing has to visit an entry. */
+struct tl_table_slot {
+    uint64_t hash;
+    struct tl_key *entry;
+};
+
+TL_INLINE struct tl_table_slot *probe(const struct tl_table *table, struct tl_str key,
+                                      uint64_t hash)
 {
     for (size_t at = hash;; at++) {
-        struct tl_key **slot = &table->slots[at & (table->size - 1)];
-        if (!*slot || ((*slot)->hash == hash && tl_str_eq((*slot)->text, key)))
+        struct tl_table_slot *slot = &table->slots[at & (table->size - 1)];
+        if (!slot->entry || (slot->hash == hash && tl_str_eq(slot->entry->text, key)))
             return slot;
     }
 }
 
 void *tl_table_find(const struct tl_table *table, struct tl_str key)
 {
-    return table->size ? *probe(table, key, (uint32_t)tl_hash(tl_table_seed, key)) : NULL;
+    return table->size ? probe(table, key, tl_hash(tl_table_seed, key))->entry : NULL;
 }
 
 static void grow(struct tl_table *table)
 {
-    free(table->slots);
-    table->size = table->size ? table->size * 2 : 16;
-    table->slots = tl_alloc(table->size * sizeof(struct tl_key *));
-    TL_EACH (entry, table->all) {
-        struct tl_key *key = *entry;
-        *probe(table, key->text, key->hash) = key;
+    size_t size = table->size ? table->size * 2 : 16;
+    struct tl_table_slot *slots = tl_alloc(size * sizeof *slots);
+    for (size_t i = 0; i < table->size; i++) {
+        size_t at = table->slots[i].hash;
+        while (table->slots[i].entry && slots[at & (size - 1)].entry)
+            at++;
+        if (table->slots[i].entry)
+            slots[at & (size - 1)] = table->slots[i];
     }
+    free(table->slots);
+    table->slots = slots;
+    table->size = size;
 }
 
 void *tl_table_get(struct tl_table *table, struct tl_str key, size_t entry_size, bool *is_new)
 {
-    if (tl_table_is_crowded(table->all.n, table->size))
+    if (TL_UNLIKELY(tl_table_is_crowded(table->all.n, table->size)))
         grow(table);
-    uint32_t hash = (uint32_t)tl_hash(tl_table_seed, key);
-    struct tl_key **slot = probe(table, key, hash);
+    uint64_t hash = tl_hash(tl_table_seed, key);
+    struct tl_table_slot *slot = probe(table, key, hash);
     if (is_new)
-        *is_new = !*slot;
-    if (TL_UNLIKELY(!*slot)) {
+        *is_new = !slot->entry;
+    if (TL_UNLIKELY(!slot->entry)) {
         char *entry = tl_arena_alloc(&table->arena, entry_size + key.n + 1);
         if (key.n)
             memcpy(entry + entry_size, key.p, key.n);
-        *slot = (struct tl_key *)entry;
-        **slot = (struct tl_key){{entry + entry_size, key.n}, (uint32_t)table->all.n, hash};
+        *slot = (struct tl_table_slot){hash, (struct tl_key *)entry};
+        *slot->entry = (struct tl_key){{entry + entry_size, key.n}, (uint32_t)table->all.n};
         *TL_APPEND(table->all) = entry;
     }
-    return *slot;
+    return slot->entry;
+}
+
+enum { STEP = 7, DEEPEST_STEP = 64 };
+
+/* STEP bytes of a key from `depth` on, and then how many of them there are. */
+static uint64_t key_part(const struct tl_key *key, size_t depth)
+{
+    size_t count = TL_MIN(key->text.n - depth, STEP);
+    uint64_t bytes = __builtin_bswap64(tl_load64(key->text.p + depth));
+    return (bytes & ~(UINT64_MAX >> (8 * count))) | count;
 }
 
 static int by_key(const void *a, const void *b)
 {
-    return tl_str_compare((*(struct tl_key *const *)a)->text, (*(struct tl_key *const *)b)->text);
+    const struct tl_key *x = ((const struct tl_ranked *)a)->item,
+                        *y = ((const struct tl_ranked *)b)->item;
+    return tl_str_compare(x->text, y->text);
+}
+
+/* A few bytes at a time, so that comparing does not chase a pointer to every key. */
+static void sort_keys(struct tl_ranked *keys, size_t count, size_t depth)
+{
+    if (depth > STEP * DEEPEST_STEP) {
+        qsort(keys, count, sizeof *keys, by_key);
+        return;
+    }
+    for (size_t i = 0; i < count; i++)
+        keys[i].rank = key_part(keys[i].item, depth);
+    tl_ranked_sort(keys, count);
+    for (size_t start = 0, end = 1; end <= count; end++) {
+        if (end < count && keys[end].rank == keys[start].rank)
+            continue;
+        if (end - start > 1)
+            sort_keys(keys + start, end - start, depth + STEP);
+        start = end;
+    }
 }
 
 void **tl_table_sorted(const struct tl_table *table)
 {
-    void **entries = tl_alloc(table->all.n * sizeof *entries);
-    for (size_t i = 0; i < table->all.n; i++)
-        entries[i] = table->all.at[i];
-    qsort(entries, table->all.n, sizeof *entries, by_key);
+    size_t count = table->all.n;
+    struct tl_ranked *keys = tl_alloc(count * sizeof *keys);
+    void **entries = tl_alloc(count * sizeof *entries);
+    for (size_t i = 0; i < count; i++)
+        keys[i].item = table->all.at[i];
+    sort_keys(keys, count, 0);
+    for (size_t i = 0; i < count; i++)
+        entries[i] = keys[i].item;
+    free(keys);
     return entries;
+}
+
+uint32_t *tl_table_ranks(const struct tl_table *table)
+{
+    void **sorted = tl_table_sorted(table);
+    uint32_t *ranks = tl_alloc(table->all.n * sizeof *ranks);
+    for (size_t i = 0; i < table->all.n; i++)
+        ranks[((struct tl_key *)sorted[i])->index] = (uint32_t)i;
+    free(sorted);
+    return ranks;
 }
 
 void tl_table_free(struct tl_table *table)

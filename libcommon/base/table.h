@@ -8,13 +8,12 @@
 struct tl_key {
     struct tl_str text; /* padded and NUL-terminated */
     uint32_t index;     /* in order of arrival */
-    uint32_t hash;
 };
 
 /* Zero is empty. `all` lists the entries by index. */
 struct tl_table {
     TL_VEC(void *) all;
-    struct tl_key **slots;
+    struct tl_table_slot *slots;
     size_t size;
     struct tl_arena arena;
 };
@@ -25,4 +24,6 @@ __attribute__((returns_nonnull)) void *tl_table_get(struct tl_table *table, stru
                                                     size_t entry_size, bool *is_new);
 /* The entries ordered by key, for output that does not depend on arrival. The caller frees it. */
 void **tl_table_sorted(const struct tl_table *table);
+/* Each entry's place in that order, by its index. The caller frees it. */
+uint32_t *tl_table_ranks(const struct tl_table *table);
 void tl_table_free(struct tl_table *table);

@@ -31,7 +31,8 @@ struct tl_recorder *tl_recorder_new(struct tl_job *job, const char *format, cons
     recorder->rank = TL_NONE;
     recorder->run_hash = tl_hash(0, tl_str_of(job->run));
     recorder->written_until = INT64_MIN;
-    pthread_mutex_init(&recorder->lock, NULL);
+    /* It is held so briefly that spinning beats sleeping. */
+    recorder->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
     recorder->feed = tl_feed_new(recorder);
     recorder->pairing = tl_pairing_new(recorder);
     return recorder;

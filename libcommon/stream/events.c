@@ -14,9 +14,10 @@
     X(self)                                                                                        \
     X(depth)                                                                                       \
     X(name)                                                                                        \
-    X(node) X(frame) X(cat) X(step) X(cpu_dur) X(activity) X(class) X(launched) X(launch_dur)      \
-        X(open) X(id) X(pid) X(tid) X(sleeping) X(blocked) X(preempted) X(wakeup) X(args) X(value) \
-            X(role) X(key)
+    X(node)                                                                                        \
+    X(frame) X(cat) X(step) X(cpu_dur) X(activity) X(class) X(launched) X(launch_dur) X(open)      \
+        X(id) X(pid) X(tid) X(sleeping) X(blocked) X(preempted) X(wakeup) X(args) X(value) X(role) \
+            X(key)
 
 enum member {
 #define X(key) MEMBER_##key,
@@ -24,8 +25,8 @@ enum member {
 #undef X
 };
 
-static const char *const member_keys[] = {
-#define X(key) #key,
+static const struct tl_str member_keys[] = {
+#define X(key) {#key, sizeof #key - 1},
     MEMBERS(X)
 #undef X
 };
@@ -128,6 +129,15 @@ TL_INLINE const char *read_member(struct parse *parse, enum member member, const
     return after;
 }
 
+static int find_member(struct tl_str key)
+{
+    for (size_t i = 0; i < TL_COUNT(member_keys); i++)
+        if (key.n == member_keys[i].n && *key.p == *member_keys[i].p &&
+            tl_str_eq(key, member_keys[i]))
+            return (int)i;
+    return -1;
+}
+
 /* Members in any order and spacing, from the brace or comma at `p`. Returns what was expected. */
 static const char *read_remaining(struct parse *parse, const char *p)
 {
@@ -137,14 +147,14 @@ static const char *read_remaining(struct parse *parse, const char *p)
         if ((*p != ',' && p != parse->reader->record.line.p) ||
             !(p = tl_json_key(tl_json_space(p + 1, end), end, &key)))
             return "a record should be one JSON object";
-        int member = *p == 'n' ? -1 : tl_str_index(key, member_keys, TL_COUNT(member_keys));
+        int member = *p == 'n' ? -1 : find_member(key);
         p = member < 0 ? tl_json_skip(p, end, NULL) : read_member(parse, (enum member)member, p);
         if (!p && member < 0)
             return "a record should be one JSON object";
         if (!p) {
             struct tl_buf *message = &parse->reader->scratch;
             message->n = 0;
-            tl_buf_printf(message, "\"%s\" should be a valid %s", member_keys[member],
+            tl_buf_printf(message, "\"%s\" should be a valid %s", member_keys[member].p,
                           member == MEMBER_args ? "object" : "value of its type");
             return tl_buf_text(message).p;
         }
@@ -286,6 +296,8 @@ bool tl_read_event(struct tl_reader *reader, struct tl_event *event)
         !tl_imply_declarations(reader, event))
         return false;
     event->track->has_events = true;
+    if (event->track->kind == TL_TRACK_CPU)
+        event->pid = tl_catalog_name(&reader->catalog, event->pid_json);
     return true;
 }
 

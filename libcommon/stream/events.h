@@ -18,6 +18,7 @@ struct tl_event {
     enum tl_class work_class;
     bool open;
     struct tl_str id_json, pid_json, tid_json;
+    const struct tl_key *pid;                     /* on a CPU: `pid_json`, interned */
     int64_t sleeping, blocked, preempted, wakeup; /* before a turn on a CPU */
     /* Not checked, and may run on past the object: read it with tl_json_copy or tl_json_skip. */
     struct tl_str args_json;

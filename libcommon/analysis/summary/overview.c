@@ -62,8 +62,7 @@ static struct row *row_of_track(struct overview *overview, const struct tl_track
 static struct row *row_of_task(struct overview *overview, const struct tl_event *span)
 {
     const struct tl_source *source = span->track->source;
-    uint64_t key =
-        tl_map_key(source->id.index, tl_catalog_name(overview->catalog, span->pid_json)->index);
+    uint64_t key = tl_map_key(source->id.index, span->pid->index);
     struct row *row = tl_map_get(&overview->by_source_and_pid, key);
     if (TL_UNLIKELY(!row)) {
         row = find_row(overview, source, TL_STR("scheduled"), span->pid_json, TL_NONE);

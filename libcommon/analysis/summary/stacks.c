@@ -2,6 +2,7 @@
 #include "analysis/summary/fold.h"
 #include "base/json_write.h"
 #include "base/map.h"
+#include "base/ranked.h"
 
 struct stack {
     const struct tl_track *track;
@@ -12,7 +13,7 @@ struct stack {
 struct stacks {
     struct tl_catalog *catalog;
     struct tl_map by_track_and_frame;
-    TL_VEC(struct stack *) all;
+    TL_VEC(struct tl_ranked) all;
     struct tl_arena arena;
 };
 
@@ -26,7 +27,7 @@ TL_INLINE void add(struct stacks *stacks, struct stack more)
     uint64_t key = tl_map_key(more.track->id.index, more.frame->id.index);
     struct stack *stack = tl_map_get(&stacks->by_track_and_frame, key);
     if (TL_UNLIKELY(!stack)) {
-        stack = *TL_APPEND(stacks->all) = tl_arena_alloc(&stacks->arena, sizeof *stack);
+        stack = TL_APPEND(stacks->all)->item = tl_arena_alloc(&stacks->arena, sizeof *stack);
         *stack = (struct stack){.track = more.track, .frame = more.frame};
         tl_map_put(&stacks->by_track_and_frame, key, stack);
     }
@@ -53,19 +54,20 @@ static void merge(void *state, struct tl_fields *result)
         add(stacks, stack);
 }
 
-static int by_ids(const void *a, const void *b)
-{
-    const struct stack *x = *(void *const *)a, *y = *(void *const *)b;
-    return x->track != y->track ? tl_str_compare(x->track->id.text, y->track->id.text)
-                                : tl_str_compare(x->frame->id.text, y->frame->id.text);
-}
-
 static void write_stacks(void *state, struct tl_buf *out)
 {
     struct stacks *stacks = state;
-    TL_SORT(stacks->all, by_ids);
+    uint32_t *tracks = tl_table_ranks(&stacks->catalog->tracks),
+             *frames = tl_table_ranks(&stacks->catalog->frames);
     TL_EACH (entry, stacks->all) {
-        const struct stack *stack = *entry;
+        const struct stack *stack = entry->item;
+        entry->rank = tl_map_key(tracks[stack->track->id.index], frames[stack->frame->id.index]);
+    }
+    free(tracks);
+    free(frames);
+    tl_ranked_sort(stacks->all.at, stacks->all.n);
+    TL_EACH (entry, stacks->all) {
+        const struct stack *stack = entry->item;
         tl_record_open(out, "stack");
         tl_put_text(out, "track", stack->track->id.text);
         tl_put_text(out, "frame", stack->frame->id.text);

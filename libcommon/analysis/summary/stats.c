@@ -47,10 +47,10 @@ static struct tl_stat_cell *make_cells(struct tl_stats *stats, const struct tl_e
 }
 
 /* A small number for what sets a span's usual groups apart on its track. */
-TL_INLINE uint32_t label_of(struct tl_stats *stats, const struct tl_event *span)
+TL_INLINE uint32_t label_of(const struct tl_event *span)
 {
     if (span->track->kind == TL_TRACK_CPU)
-        return tl_catalog_name(stats->context->catalog, span->pid_json)->index;
+        return span->pid->index;
     return span->node ? 2 * span->node->id.index + 1 : 2 * span->name->index;
 }
 
@@ -81,7 +81,7 @@ TL_INLINE void add(struct tl_stat_cell *cell, const struct tl_event *span)
 static void on_span(void *state, const struct tl_event *span, int64_t busy_from)
 {
     struct tl_stats *stats = state;
-    uint64_t key = tl_map_key(span->track->id.index, label_of(stats, span));
+    uint64_t key = tl_map_key(span->track->id.index, label_of(span));
     struct tl_stat_cell *cell = tl_map_get(&stats->by_label, key);
     if (TL_UNLIKELY(!cell))
         tl_map_put(&stats->by_label, key, cell = make_cells(stats, span));
