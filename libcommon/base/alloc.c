@@ -2,10 +2,17 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/mman.h>
 
 #include "base/diag.h"
 
-enum { SMALLEST_BLOCK = 1 << 11, LARGEST_BLOCK = 1 << 20, ALIGNMENT = 16, CACHE_LINE = 64 };
+enum {
+    SMALLEST_BLOCK = 1 << 11,
+    HUGE_PAGE = 2 << 20,
+    LARGEST_BLOCK = 32 << 20,
+    ALIGNMENT = 16,
+    CACHE_LINE = 64
+};
 
 struct tl_arena_block {
     struct tl_arena_block *previous;
@@ -21,7 +28,12 @@ static void *checked(void *memory)
 
 void *tl_alloc(size_t size)
 {
-    return checked(calloc(1, size ? size : 1));
+    char *memory = checked(calloc(1, size ? size : 1));
+    /* Large tables are read at random, which small pages make slow. It is only a hint. */
+    if (size >= 2 * HUGE_PAGE)
+        madvise(memory + -(uintptr_t)memory % HUGE_PAGE, (size / HUGE_PAGE - 1) * HUGE_PAGE,
+                MADV_HUGEPAGE);
+    return memory;
 }
 
 void *tl_alloc_aligned(size_t size)
@@ -57,7 +69,7 @@ void *tl_arena_alloc(struct tl_arena *arena, size_t size)
 {
     size = (size + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
     if (size >= arena->left) {
-        size_t usual = TL_MIN(arena->total + SMALLEST_BLOCK, LARGEST_BLOCK);
+        size_t usual = TL_MIN(arena->total / 2 + SMALLEST_BLOCK, LARGEST_BLOCK);
         size_t room = TL_MAX(size, usual);
         struct tl_arena_block *block = tl_alloc(sizeof *block + room + TL_PAD);
         block->previous = arena->blocks;
