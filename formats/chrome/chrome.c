@@ -10,6 +10,7 @@
  * document reads the block itself. */
 #include "chrome/document.h"
 #include "format.h"
+#include "training/ascend.h"
 
 enum { BLOCK_BYTES = 1 << 20, LONGEST_GUESS = 256 << 10 };
 
@@ -65,18 +66,20 @@ static void translate_block(struct chrome_translator *translator, struct block *
     tl_feed_seal(translator->parser.feed);
 }
 
-static void commit_block(struct chrome_document *document, struct tl_feed *feed,
+static void commit_block(struct chrome_document *document, struct chrome_translator *translator,
                          const struct block *block)
 {
     const char *rest = block->translated.p;
     chrome_document_push(document, tl_str_between(block->text.p, rest));
     if (chrome_document_at_event(document)) {
-        tl_feed_submit(feed);
+        tl_feed_submit(translator->parser.feed);
+        tl_sorter_adopt(&document->translator.notes, &translator->notes);
         chrome_document_pass(document, block->translated, block->lines, block->left.at,
                              block->left.n);
         rest += block->translated.n;
     } else {
-        tl_feed_discard(feed);
+        tl_feed_discard(translator->parser.feed);
+        tl_sorter_clear(&translator->notes);
     }
     chrome_document_push(document, tl_str_between(rest, block->text.p + block->text.n));
 }
@@ -91,7 +94,7 @@ static void decode_blocks(void *context)
     while (read_block(shared, &block)) {
         translate_block(&translator, &block);
         tl_turn_wait(&shared->turns, block.ticket);
-        commit_block(&shared->document, feed, &block);
+        commit_block(&shared->document, &translator, &block);
         tl_turn_pass(&shared->turns);
     }
     tl_buf_free(&block.text);
@@ -110,7 +113,8 @@ static void decode(struct tl_decoding *decoding)
     chrome_document_open(&shared.document, recorder);
     bool is_small = tl_input_peek(input, BLOCK_BYTES).n < BLOCK_BYTES;
     tl_run_threads(is_small ? 1 : decoding->job.threads, decode_blocks, &shared);
-    chrome_document_close(&shared.document, input->failed ? input->error.text : NULL);
+    chrome_document_close(&shared.document, decoding->files.at->path,
+                          input->failed ? input->error.text : NULL);
     tl_input_close(input);
     tl_recorder_close(recorder);
 }
@@ -146,4 +150,5 @@ static bool sniff(struct tl_str head, const char *path)
     return false;
 }
 
-const struct tl_format tl_format_chrome = {.name = "chrome", .sniff = sniff, .decode = decode};
+const struct tl_format tl_format_chrome = {
+    .name = "chrome", .sniff = sniff, .decode = decode, .place = ascend_place};

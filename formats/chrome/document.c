@@ -303,7 +303,7 @@ void chrome_document_pass(struct chrome_document *document, struct tl_str text, 
     document->line += lines;
 }
 
-void chrome_document_close(struct chrome_document *document, const char *failure)
+void chrome_document_close(struct chrome_document *document, const char *path, const char *failure)
 {
     if (failure) {
         document->text = tl_buf_text(&document->pending).p;
@@ -323,7 +323,7 @@ void chrome_document_close(struct chrome_document *document, const char *failure
                "expected \"traceEvents\" or an array of events");
 
     ftrace_text_finish(&document->ftrace, document->translator.recorder);
-    chrome_apply_properties(document->translator.recorder, document->properties.at,
+    chrome_finish_producers(&document->translator, path, document->properties.at,
                             document->properties.n);
     chrome_translator_free(&document->translator);
     tl_buf_free(&document->pending);

@@ -49,7 +49,7 @@ bool chrome_document_at_event(const struct chrome_document *document);
 void chrome_document_pass(struct chrome_document *document, struct tl_str text, uint64_t lines,
                           const uint32_t *left, size_t left_count);
 /* Ends the input, for the reason `failure` if that is not NULL, and frees the document. */
-void chrome_document_close(struct chrome_document *document, const char *failure);
+void chrome_document_close(struct chrome_document *document, const char *path, const char *failure);
 
 /* The first position at or after `p` where an event seems to start, or NULL. If `unsure` is not
  * NULL, the search stops at an object that runs past `end`, which it is set to. */

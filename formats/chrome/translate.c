@@ -143,6 +143,8 @@ static enum chrome_verdict on_instant(struct chrome_translator *translator,
     struct tl_span_event instant = span_of(event, track, &link);
     instant.has_cpu = false;
     tl_feed_instant(translator->parser.feed, &instant);
+    if (chrome_category(translator, event) == CHROME_MEMORY)
+        pytorch_count_memory(translator, event);
     return CHROME_DONE;
 }
 
@@ -184,6 +186,8 @@ static enum chrome_verdict on_flow(struct chrome_translator *translator,
 {
     if (!event->id_json.p)
         return CHROME_NO_ID;
+    if (chrome_category(translator, event) == CHROME_LAUNCH_FLOW)
+        return CHROME_DONE; /* drawn from the spans' correlations instead */
     bool binds_next = event->phase == 'f' && !event->binds_enclosing;
     tl_feed_endpoint(translator->parser.feed,
                      &(struct tl_endpoint_event){
@@ -294,4 +298,9 @@ void chrome_translator_free(struct chrome_translator *translator)
     chrome_parser_free(&translator->parser);
     tl_fields_free(&translator->args);
     tl_buf_free(&translator->text);
+    free(translator->categories.at);
+    free(translator->names.at);
+    free(translator->held.at);
+    tl_arena_free(&translator->held_args);
+    tl_sorter_free(&translator->notes);
 }

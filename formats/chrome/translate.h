@@ -2,8 +2,34 @@
 #pragma once
 
 #include "base/json_fields.h"
+#include "base/sorter.h"
 #include "chrome/event.h"
 #include "order/recorder.h"
+
+/* What an event's `cat` says of its producer. */
+enum chrome_category {
+    CHROME_PLAIN = 1,
+    CHROME_UNCATEGORIZED,
+    CHROME_HOST_WORK,
+    CHROME_RUNTIME,
+    CHROME_KERNEL,
+    CHROME_COPY,
+    CHROME_DEVICE_WAIT,
+    CHROME_DEVICE_ANNOTATION,
+    CHROME_RECORDING,
+    CHROME_MEMORY,
+    CHROME_LAUNCH_FLOW,
+};
+
+/* See chrome_hold. */
+struct chrome_held {
+    uint32_t track, caller; /* for a kernel, the thread that launched it, or 0 */
+    bool is_kernel;
+    int64_t ts, dur, called;
+    uint64_t launch, order;
+    const struct tl_label *name;
+    struct tl_str args;
+};
 
 /* One for each thread. Only the translator that is `in_turn` may touch the recorder, and it sees
  * its events in file order. */
@@ -17,6 +43,12 @@ struct chrome_translator {
         struct tl_ident pid, tid;
         uint32_t track;
     } recent_thread;
+
+    /* For producers.h. */
+    TL_VEC(uint8_t) categories, names; /* by label */
+    TL_VEC(struct chrome_held) held;
+    struct tl_arena held_args;
+    struct tl_sorter notes;
 };
 
 enum chrome_verdict {

@@ -245,7 +245,8 @@ void tl_feed_endpoint(struct tl_feed *feed, const struct tl_endpoint_event *endp
         &(struct tl_item){.flags = TL_ITEM_ENDPOINT | endpoint->role << TL_ROLE_SHIFT |
                                    endpoint->binding << TL_BINDING_SHIFT |
                                    (endpoint->crosses_sources ? TL_CROSSES_SOURCES : 0) |
-                                   (endpoint->numbered ? TL_NUMBERED : 0),
+                                   (endpoint->numbered ? TL_NUMBERED : 0) |
+                                   (endpoint->has_launch ? TL_HAS_LAUNCH : 0),
                           .track = endpoint->track,
                           .name = number_of(endpoint->name),
                           .cat = number_of(endpoint->cat),
@@ -254,6 +255,7 @@ void tl_feed_endpoint(struct tl_feed *feed, const struct tl_endpoint_event *endp
                           .rank = endpoint->binding == TL_BIND_NEXT ? TL_RANK_FIRST : TL_RANK_LAST,
                           .order = feed->order++,
                           .word = endpoint->key,
+                          .launched = endpoint->launched,
                           .members = endpoint->members});
 }
 

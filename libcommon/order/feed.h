@@ -79,6 +79,8 @@ struct tl_endpoint_event {
     uint64_t key;
     bool crosses_sources; /* the key means the same in every source of the run */
     bool numbered;        /* the key is a channel's: its k-th send meets its k-th receive */
+    bool has_launch;      /* on a device: it has `launched`, and the step of that time */
+    int64_t launched;
     struct tl_str members;
 };
 

@@ -63,6 +63,9 @@ void tl_recorder_info(struct tl_recorder *recorder, const char *section, struct 
 void tl_recorder_mark(struct tl_recorder *recorder, const char *kind, int64_t step, int64_t ts,
                       int64_t dur, struct tl_str members);
 
+/* The step that holds `ts`, among those marked so far, or TL_NONE. */
+int64_t tl_recorder_step(struct tl_recorder *recorder, int64_t ts);
+
 /* Counts something skipped or repaired under the stable name `what`, a string constant. The first
  * message and place are kept. `place` may be NULL. */
 void tl_recorder_problem(struct tl_recorder *recorder, const char *what,

@@ -47,6 +47,7 @@ struct tl_recorder {
     struct tl_feed *feed; /* its intake is the recorder's */
     struct tl_buf records;
     TL_VEC(struct tl_mark) marks, steps;
+    size_t steps_sorted, recent_step; /* where the last search of the steps ended */
     TL_VEC(uint32_t) to_declare;
 
     bool in_order;

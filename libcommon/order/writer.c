@@ -24,7 +24,6 @@ struct tl_writer {
     struct tl_arena arena;
     TL_VEC(struct waiting) waiting; /* by track */
     TL_VEC(int64_t) sizes;          /* by node */
-    size_t step;                    /* where the last search of the steps ended */
 };
 
 #define LITERAL(out, text) ((char *)memcpy(out, text, sizeof(text) - 1) + sizeof(text) - 1)
@@ -41,23 +40,35 @@ struct tl_writer *tl_writer_new(struct tl_recorder *recorder, struct tl_buf *out
     return writer;
 }
 
-static int64_t find_step(struct tl_writer *writer, int64_t ts)
+static int by_time(const void *a, const void *b)
 {
-    const struct tl_mark *steps = writer->recorder->steps.at;
-    size_t low = writer->step, high = low + 1, count = writer->recorder->steps.n;
+    const struct tl_mark *x = a, *y = b;
+    return x->ts != y->ts ? TL_ORDER(x->ts, y->ts) : TL_ORDER(y->dur, x->dur);
+}
+
+int64_t tl_recorder_step(struct tl_recorder *recorder, int64_t ts)
+{
+    if (!recorder->steps.n)
+        return TL_NONE;
+    if (recorder->steps_sorted < recorder->steps.n) {
+        TL_SORT(recorder->steps, by_time);
+        recorder->steps_sorted = recorder->steps.n;
+    }
+    const struct tl_mark *steps = recorder->steps.at;
+    size_t low = recorder->recent_step, high = low + 1, count = recorder->steps.n;
     if (ts < steps[low].ts || (high < count && ts >= steps[high].ts)) {
         for (low = 0, high = count; high - low > 1;) {
             size_t middle = (low + high) / 2;
             *(steps[middle].ts <= ts ? &low : &high) = middle;
         }
-        writer->step = low;
+        recorder->recent_step = low;
     }
     return ts >= steps[low].ts && ts - steps[low].ts < steps[low].dur ? steps[low].step : TL_NONE;
 }
 
 TL_INLINE char *write_step(struct tl_writer *writer, char *out, int64_t ts)
 {
-    int64_t step = writer->recorder->steps.n ? find_step(writer, ts) : TL_NONE;
+    int64_t step = writer->recorder->steps.n ? tl_recorder_step(writer->recorder, ts) : TL_NONE;
     return step == TL_NONE ? out : NUMBER(out, "step", step);
 }
 
@@ -139,7 +150,12 @@ static void write_endpoint(struct tl_writer *writer, const struct tl_item *endpo
     out = LITERAL(tl_id_write(out + role_lengths[role], key), "\"");
     if (endpoint->cat)
         out = tl_copy_padded(LITERAL(out, ",\"cat\":"), cat->json);
-    close_event(writer, tl_copy(write_step(writer, out, span->ts), endpoint->members));
+    if (TL_UNLIKELY(endpoint->flags & TL_HAS_LAUNCH))
+        out = NUMBER(write_step(writer, out, endpoint->launched), "launched",
+                     endpoint->launched + writer->offset);
+    else
+        out = write_step(writer, out, span->ts);
+    close_event(writer, tl_copy(out, endpoint->members));
 }
 
 static void write_unbound(struct tl_writer *writer, const struct tl_item *endpoint)
@@ -281,25 +297,19 @@ static void on_arrange(struct tl_writer *writer, const struct tl_item *arrange)
     close_event(writer, NUMBER(tl_copy(write_name(out, node), arrange->members), "size", *size));
 }
 
-static int by_time(const void *a, const void *b)
-{
-    const struct tl_mark *x = a, *y = b;
-    return x->ts != y->ts ? TL_ORDER(x->ts, y->ts) : TL_ORDER(y->dur, x->dur);
-}
-
 static void write_marks(struct tl_writer *writer)
 {
     struct tl_recorder *recorder = writer->recorder;
     if (!recorder->marks.n)
         return;
     TL_SORT(recorder->marks, by_time);
-    TL_SORT(recorder->steps, by_time);
     TL_EACH (mark, recorder->marks) {
         bool in_a_step = mark->step == TL_NONE && recorder->steps.n;
         tl_record_open(writer->out, "mark");
         tl_put_word(writer->out, "source", recorder->source);
         tl_put_word(writer->out, "kind", mark->kind);
-        tl_put_int(writer->out, "step", in_a_step ? find_step(writer, mark->ts) : mark->step);
+        tl_put_int(writer->out, "step",
+                   in_a_step ? tl_recorder_step(recorder, mark->ts) : mark->step);
         tl_put_int(writer->out, "ts", mark->ts + writer->offset);
         tl_put_int(writer->out, "dur", mark->dur);
         tl_buf_add(writer->out, mark->members);

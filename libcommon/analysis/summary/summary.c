@@ -4,7 +4,8 @@
 /* Results are written in this order. */
 #define FOLDS(X)                                                                                   \
     X(stats)                                                                                       \
-    X(stacks) X(counters) X(timeline) X(overview) X(threads) X(links) X(programs) X(hotspots)      \
+    X(stacks)                                                                                      \
+    X(counters) X(timeline) X(overview) X(threads) X(links) X(programs) X(devices) X(hotspots)     \
         X(stragglers)
 
 #define X(name) extern const struct tl_fold tl_fold_##name;

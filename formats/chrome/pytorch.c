@@ -1,0 +1,227 @@
+/* The events of PyTorch's profiler (Kineto), on CUDA and ROCm. Device work moves to device tracks
+ * and is tied to its launch by `correlation`, which every file has, unlike the ac2g flows. */
+#include "base/json_write.h"
+#include "chrome/producers.h"
+
+enum { CLASS_BITS = 7, STARTS_WORK = 8 };
+
+static bool has_any(struct tl_str text, const char *const *words)
+{
+    while (*words && !tl_str_find(text, *words))
+        words++;
+    return *words;
+}
+
+/* HolisticTraceAnalysis's rules, except that "hip" begins ordinary kernels too. */
+static enum tl_class class_of_kernel(struct tl_str name)
+{
+    if (tl_str_starts(name, "nccl") || tl_str_starts(name, "rccl") || tl_str_starts(name, "hccl") ||
+        tl_str_find(name, "ncclKernel") || tl_str_find(name, "ncclDevKernel"))
+        return TL_COMM;
+    if (tl_str_starts(name, "Memcpy") || tl_str_starts(name, "Memset") ||
+        tl_str_starts(name, "dma"))
+        return TL_MEMORY;
+    return has_any(name, (const char *[]){"Memcpy", "Memset", "dma", "Sync", NULL}) ? TL_OTHER
+                                                                                    : TL_COMPUTE;
+}
+
+static bool starts_device_work(struct tl_str name)
+{
+    return has_any(name, (const char *[]){"Launch", "Memcpy", "Memset", NULL});
+}
+
+/* The class of a kernel of this name, and whether a call of this name STARTS_WORK. */
+static uint8_t judge_name(struct chrome_translator *translator, const struct tl_label *name)
+{
+    uint8_t *known = TL_SLOT(translator->names, name->key.index);
+    if (!*known)
+        *known = class_of_kernel(name->key.text) |
+                 (starts_device_work(name->key.text) ? STARTS_WORK : 0);
+    return *known;
+}
+
+static uint32_t device_track(struct chrome_translator *translator, const struct chrome_event *event,
+                             const char *name)
+{
+    struct tl_feed *feed = translator->parser.feed;
+    return tl_feed_track(
+        feed, &(struct tl_track_spec){.kind = TL_TRACK_DEVICE,
+                                      .pid = event->pid,
+                                      .tid = event->tid,
+                                      .name = name ? tl_feed_label(feed, tl_str_of(name)) : NULL});
+}
+
+static void add_launch_end(struct chrome_translator *translator, const struct tl_span_event *span,
+                           enum tl_role role, uint64_t launch)
+{
+    struct tl_feed *feed = translator->parser.feed;
+    const struct tl_label *cat = tl_feed_label(feed, TL_STR("ac2g"));
+    tl_feed_endpoint(feed, &(struct tl_endpoint_event){.track = span->track,
+                                                       .ts = span->ts,
+                                                       .dur = span->dur,
+                                                       .name = span->name,
+                                                       .cat = cat,
+                                                       .role = role,
+                                                       .binding = TL_BIND_NONE,
+                                                       .key = cat->hash + launch});
+}
+
+/* Never 0 if the event has a correlation. */
+static uint64_t launch_of(const struct chrome_event *event)
+{
+    int64_t correlation = chrome_number_arg(event, "\"correlation\":");
+    return correlation < 0 ? 0 : (uint64_t)correlation + 1;
+}
+
+static bool refine_device_work(struct chrome_translator *translator,
+                               const struct chrome_event *event, bool is_kernel,
+                               struct tl_span_event *span)
+{
+    uint64_t launch = launch_of(event);
+    if (!launch && !tl_str_find(event->args, "\"stream\":"))
+        return true; /* someone else's category */
+    span->launch = launch;
+    span->track = device_track(translator, event, NULL);
+    span->work_class = is_kernel ? judge_name(translator, event->name) & CLASS_BITS : TL_MEMORY;
+    if (span->work_class == TL_COMM && !chrome_hold(translator, event, span))
+        return false;
+    if (launch)
+        add_launch_end(translator, span, TL_RECV, launch);
+    return true;
+}
+
+static void note_launch(struct chrome_translator *translator, const struct chrome_event *event,
+                        const struct tl_span_event *span)
+{
+    uint64_t launch = judge_name(translator, event->name) & STARTS_WORK ? launch_of(event) : 0;
+    if (!launch)
+        return;
+    tl_feed_launch(translator->parser.feed, launch, span->ts, span->dur);
+    add_launch_end(translator, span, TL_SEND, launch);
+    chrome_note(translator, launch,
+                (struct chrome_note){.ts = span->ts, .track = span->track, .is_launch = true});
+}
+
+/* "Forward 3" and "Backward 3" from GPipe; "PP:1F3" from the schedules with several stages, where
+ * I and W are the two halves of a backward pass. */
+static bool read_pass(struct tl_str name, struct rank_pass *pass)
+{
+    if (tl_str_starts(name, "PP:")) {
+        name = tl_str_after(name, strlen("PP:"));
+        pass->stage = rank_take_number(&name);
+        if (pass->stage == TL_NONE || !name.n || !*name.p || !strchr("FBIW", *name.p))
+            return false;
+        pass->backward = *name.p != 'F';
+        name = tl_str_after(name, 1);
+    } else if (tl_str_starts(name, "Forward ") || tl_str_starts(name, "Backward ")) {
+        pass->backward = *name.p == 'B';
+        name = tl_str_after(name, strlen(pass->backward ? "Backward " : "Forward "));
+    } else {
+        return false;
+    }
+    pass->microbatch = rank_take_number(&name);
+    return pass->microbatch != TL_NONE && !name.n;
+}
+
+static bool refine_host_work(struct chrome_translator *translator, const struct chrome_event *event,
+                             struct tl_span_event *span)
+{
+    struct tl_str name = event->name->key.text;
+    struct rank_pass pass = {.ts = span->ts, .dur = span->dur, .stage = TL_NONE};
+    if (tl_str_starts(name, "ProfilerStep#")) {
+        if (!translator->in_turn)
+            return false;
+        /* Its own time is whatever nothing else explains, waiting included. */
+        if (rank_mark_step(translator->recorder, name, span->ts, span->dur))
+            span->activity = TL_DERIVED;
+    } else if (read_pass(name, &pass)) {
+        if (!translator->in_turn)
+            return false;
+        rank_mark_pass(translator->recorder, &pass);
+    } else if (tl_str_starts(name, "gloo:")) {
+        span->activity = TL_IDLE;
+        return chrome_hold(translator, event, span);
+    } else if (tl_str_starts(name, "nccl:") || tl_str_is(name, "record_param_comms") ||
+               tl_str_is(name, "c10d::send") || tl_str_is(name, "c10d::recv_")) {
+        return chrome_hold(translator, event, span);
+    }
+    return true;
+}
+
+bool pytorch_refine_span(struct chrome_translator *translator, const struct chrome_event *event,
+                         enum chrome_category category, struct tl_span_event *span)
+{
+    switch (category) {
+    case CHROME_HOST_WORK:
+        return refine_host_work(translator, event, span);
+    case CHROME_RUNTIME:
+        note_launch(translator, event, span);
+        return true;
+    case CHROME_KERNEL:
+    case CHROME_COPY:
+        return refine_device_work(translator, event, category == CHROME_KERNEL, span);
+    /* These two get tracks of their own, since they would take the kernels' self time. */
+    case CHROME_DEVICE_WAIT:
+        span->track = device_track(translator, event, "waits");
+        span->activity = TL_IDLE;
+        return true;
+    case CHROME_DEVICE_ANNOTATION:
+        span->track = device_track(translator, event, "annotations");
+        span->activity = TL_DERIVED;
+        return true;
+    case CHROME_RECORDING:
+        span->activity = TL_DERIVED;
+        return true;
+    default:
+        return true;
+    }
+}
+
+static void count_bytes(struct chrome_translator *translator, const struct chrome_event *event,
+                        int64_t device, const char *what, int64_t bytes)
+{
+    struct tl_feed *feed = translator->parser.feed;
+    struct tl_buf *name = &translator->text;
+    name->n = 0;
+    if (device < 0)
+        tl_buf_puts(name, "CPU ");
+    else
+        tl_buf_commit(
+            name,
+            stpcpy(tl_write_int(stpcpy(tl_buf_room(name, 2 * (size_t)TL_LONGEST_NUMBER), "Device "),
+                                device),
+                   " "));
+    tl_buf_puts(name, what);
+    const struct tl_track_spec spec = {.kind = TL_TRACK_COUNTER,
+                                       .pid = event->pid,
+                                       .name = tl_feed_label(feed, tl_buf_text(name)),
+                                       .unit = "bytes"};
+    if (bytes != TL_NONE)
+        tl_feed_counter(feed, tl_feed_track(feed, &spec), event->ts, (double)bytes);
+}
+
+void pytorch_count_memory(struct chrome_translator *translator, const struct chrome_event *event)
+{
+    if (!event->name || !tl_str_is(event->name->key.text, "[memory]"))
+        return;
+    int64_t device = chrome_number_arg(event, "\"Device Id\":");
+    count_bytes(translator, event, device, "memory allocated",
+                chrome_number_arg(event, "\"Total Allocated\":"));
+    if (device >= 0)
+        count_bytes(translator, event, device, "memory reserved",
+                    chrome_number_arg(event, "\"Total Reserved\":"));
+}
+
+void pytorch_read_distributed_info(struct rank *rank, struct tl_str json)
+{
+    struct tl_fields info = {0}, group = {0};
+    tl_fields_parse(&info, json);
+    rank_set_number(rank, tl_field_int(&info, "rank", TL_NONE));
+    rank->world_size = tl_field_int(&info, "world_size", TL_NONE);
+    for (struct tl_str all = tl_field_json(&info, "pg_config"), item; tl_next_item(&all, &item);)
+        if (tl_fields_parse(&group, item) && tl_field_text(&group, "pg_name").p)
+            rank_group(rank, tl_field_text(&group, "pg_name"), tl_field_text(&group, "pg_desc"),
+                       tl_field_json(&group, "ranks"));
+    tl_fields_free(&info);
+    tl_fields_free(&group);
+}

@@ -1,0 +1,284 @@
+/* PyTorch's messages and collectives, each put together from several spans of one thread.
+ *
+ * gloo: c10d::send or c10d::recv_ has the peer, and the gloo: span that starts inside it the time.
+ * NCCL: record_param_comms, or failing that the nccl: annotation, describes the call, and the
+ * kernel that the thread launches next has the time. */
+#include "base/hash.h"
+#include "chrome/producers.h"
+
+struct gathering {
+    struct rank *rank;
+    struct tl_fields args;
+    bool has_kernels, has_parameters;
+    TL_VEC(struct rank_call) pending; /* described, and waiting for their kernel */
+    TL_VEC(struct rank_call) by_gloo; /* `peer` is still a place in some group */
+};
+
+static struct tl_str item_at(struct tl_str array, int index)
+{
+    struct tl_str item = TL_NO_STR;
+    while (index-- >= 0)
+        if (!tl_next_item(&array, &item))
+            return TL_NO_STR;
+    return item;
+}
+
+static int64_t first_input_bytes(struct tl_fields *args)
+{
+    struct tl_str dims = item_at(tl_field_json(args, "Input Dims"), 0);
+    int64_t count = dims.p ? 1 : TL_NONE;
+    for (int64_t size; count >= 0 && (size = tl_next_int(&dims, -1)) >= 0;)
+        if (__builtin_mul_overflow(count, size, &count))
+            return TL_NONE;
+    return rank_bytes(tl_value_text(args, item_at(tl_field_json(args, "Input type"), 0)), count);
+}
+
+static struct rank_call call_of(const struct chrome_held *span, struct tl_str operation)
+{
+    enum tl_role role = tl_str_starts(operation, "send")   ? TL_SEND
+                        : tl_str_starts(operation, "recv") ? TL_RECV
+                                                           : TL_COLLECTIVE;
+    struct rank_call call = RANK_CALL(.role = role, .is_p2p = role != TL_COLLECTIVE);
+    call.track = span->track;
+    call.ts = span->ts;
+    call.dur = span->dur;
+    call.name = span->name;
+    return call;
+}
+
+/* For a call that does not name its group: the only one that it can be in, or NULL. */
+static const struct rank_group *only_group(struct rank *rank)
+{
+    if (!rank->groups.all.n && rank->number != TL_NONE)
+        rank_group(rank, TL_STR("0"), TL_NO_STR, TL_NO_STR);
+    return rank->groups.all.n == 1 ? rank->groups.all.at[0] : NULL;
+}
+
+static void on_gloo(struct gathering *gathering, const struct chrome_held *span,
+                    const struct chrome_held *caller)
+{
+    struct tl_fields *args = &gathering->args;
+    struct rank_call call = call_of(span, tl_str_after(span->name->key.text, strlen("gloo:")));
+    tl_fields_parse(args, span->args);
+    call.bytes = first_input_bytes(args);
+    if (!call.is_p2p) {
+        call.group = only_group(gathering->rank);
+        *TL_APPEND(gathering->rank->calls) = call;
+        return;
+    }
+    if (caller && caller->track == span->track && span->ts - caller->ts <= caller->dur &&
+        tl_fields_parse(args, caller->args)) {
+        call.peer = tl_value_int(item_at(tl_field_json(args, "Concrete Inputs"), 2), TL_NONE);
+        call.tag = tl_value_int(item_at(tl_field_json(args, "Concrete Inputs"), 3), TL_NONE);
+    }
+    *TL_APPEND(gathering->by_gloo) = call;
+}
+
+/* Whether every peer of gloo could be a place in `group`, or with NULL, in the world. */
+static bool fits(const struct gathering *gathering, const struct rank_group *group)
+{
+    int64_t own = group ? group->own : gathering->rank->number;
+    TL_EACH (call, gathering->by_gloo)
+        if (call->peer != TL_NONE &&
+            (call->peer == own || (group && rank_group_member(group, call->peer) == TL_NONE)))
+            return false;
+    return own != TL_NONE;
+}
+
+/* gloo does not record the group. It is the pipeline's if one is named, else the world if that
+ * fits, else the first that does; where there are smaller groups, those two are inferences. */
+static void place_gloo_peers(struct gathering *gathering)
+{
+    struct rank *rank = gathering->rank;
+    const struct rank_group *chosen = rank_group_of_kind(rank, "pipeline");
+    bool inferred = false;
+    if (!chosen || !fits(gathering, chosen)) {
+        bool fits_world = fits(gathering, NULL);
+        chosen = NULL;
+        TL_EACH (entry, rank->groups.all) {
+            const struct rank_group *group = *entry;
+            inferred |= group->ranks.n > 1 && (int64_t)group->ranks.n < rank->world_size;
+            if (!chosen && !fits_world && fits(gathering, group))
+                chosen = group;
+        }
+    }
+    TL_EACH (call, gathering->by_gloo) {
+        call->peer = chosen ? rank_group_member(chosen, call->peer) : call->peer;
+        call->inferred = inferred && call->peer != TL_NONE;
+        *TL_APPEND(rank->calls) = *call;
+    }
+}
+
+/* From the arguments of record_param_comms, which newer kernels repeat. False if it is no call. */
+static bool read_parameters(struct gathering *gathering, const struct chrome_held *span,
+                            struct rank_call *call)
+{
+    static const char *const no_calls[] = {"wait", "init", "coalesced"};
+    struct tl_fields *args = &gathering->args;
+    tl_fields_parse(args, span->args);
+    struct tl_str operation = tl_field_text(args, "Collective name"),
+                  group = tl_field_text(args, "Process Group Name");
+    if (!operation.n || tl_str_index(operation, no_calls, TL_COUNT(no_calls)) >= 0)
+        return false;
+    *call = call_of(span, operation);
+    struct tl_str ranks = tl_field_text(args, "Process Group Ranks");
+    call->group = group.p ? rank_group(gathering->rank, group,
+                                       tl_field_text(args, "Process Group Description"),
+                                       tl_str_find(ranks, "...") ? TL_NO_STR : ranks)
+                          : only_group(gathering->rank);
+    call->bytes = rank_bytes(tl_field_text(args, "dtype"),
+                             TL_MAX(tl_field_int(args, "In msg nelems", TL_NONE),
+                                    tl_field_int(args, "Out msg nelems", TL_NONE)));
+    int64_t sequence = tl_field_int(args, "Seq", -1);
+    if (call->is_p2p) {
+        int64_t global = tl_field_int(args, call->role == TL_SEND ? "Dst Rank" : "Src Rank", -1);
+        call->peer =
+            global >= 0 ? global : rank_group_member(call->group, tl_field_int(args, "Rank", -1));
+    } else if (call->group && sequence >= 0) {
+        call->key = tl_hash_number(tl_hash(call->group->id, operation), (uint64_t)sequence);
+    } else if (call->group) {
+        call->channel = tl_hash(call->group->id, operation);
+    }
+    return true;
+}
+
+/* "nccl:all_reduce", or with places in the group, "nccl:send 0->1" and "nccl:recv 1<-0". */
+static struct rank_call read_annotation(struct gathering *gathering, const struct chrome_held *span)
+{
+    struct tl_str text = tl_str_after(span->name->key.text, strlen("nccl:"));
+    struct rank_call call = call_of(span, text);
+    call.group = only_group(gathering->rank);
+    tl_fields_parse(&gathering->args, span->args);
+    call.bytes = first_input_bytes(&gathering->args);
+    if (!call.is_p2p) {
+        call.channel = call.group ? tl_hash(call.group->id, text) : 0;
+        return call;
+    }
+    call.group = call.group ? call.group : rank_group_of_kind(gathering->rank, "pipeline");
+    text = tl_str_after(text, TL_MIN(text.n, strlen("send ")));
+    int64_t own = rank_take_number(&text);
+    text = tl_str_after(text, TL_MIN(text.n, strlen("->")));
+    int64_t other = rank_take_number(&text);
+    if (call.group && call.group->ranks.n)
+        call.peer = own == call.group->own ? rank_group_member(call.group, other) : TL_NONE;
+    else if ((call.inferred = own == gathering->rank->number && other != TL_NONE))
+        call.peer = other;
+    return call;
+}
+
+static void on_described(struct gathering *gathering, struct rank_call call)
+{
+    if (!gathering->has_kernels) {
+        *TL_APPEND(gathering->rank->calls) = call;
+        return;
+    }
+    /* Only messages are batched, so anything else that is still pending has lost its kernel. */
+    if (gathering->pending.n && (!call.is_p2p || !gathering->pending.at->is_p2p ||
+                                 gathering->pending.at->track != call.track))
+        gathering->pending.n = 0;
+    *TL_APPEND(gathering->pending) = call;
+}
+
+static void on_kernel(struct gathering *gathering, const struct chrome_held *kernel)
+{
+    struct rank_call own;
+    if (gathering->pending.n && gathering->pending.at->track != kernel->caller)
+        gathering->pending.n = 0;
+    bool is_batch = gathering->pending.n > 1;
+    if (!is_batch && read_parameters(gathering, kernel, &own) &&
+        (!gathering->pending.n || own.peer != TL_NONE)) {
+        gathering->pending.n = 0;
+        *TL_APPEND(gathering->pending) = own;
+    } else if (!gathering->pending.n) { /* nothing is known of it, but that it takes time */
+        *TL_APPEND(gathering->pending) = call_of(kernel, TL_NO_STR);
+    }
+    TL_EACH (call, gathering->pending) {
+        call->on_device = true;
+        call->track = kernel->track;
+        call->ts = kernel->ts;
+        call->dur = kernel->dur;
+        call->name = kernel->name;
+        call->launched = kernel->caller ? kernel->called : TL_NONE;
+        *TL_APPEND(gathering->rank->calls) = *call;
+    }
+    gathering->pending.n = 0;
+}
+
+static int by_launch(const void *a, const void *b)
+{
+    const struct chrome_held *x = a, *y = b;
+    return TL_ORDER(x->launch, y->launch);
+}
+
+static int by_caller(const void *a, const void *b)
+{
+    const struct chrome_held *x = a, *y = b;
+    return x->caller != y->caller         ? TL_ORDER(x->caller, y->caller)
+           : x->called != y->called       ? TL_ORDER(x->called, y->called)
+           : x->is_kernel != y->is_kernel ? TL_ORDER(x->is_kernel, y->is_kernel)
+                                          : TL_ORDER(x->order, y->order);
+}
+
+/* Gives each kernel the thread and time of its launch. */
+static void find_launches(struct chrome_translator *translator)
+{
+    TL_SORT(translator->held, by_launch);
+    struct chrome_held *held = translator->held.at, *end = held + translator->held.n;
+    struct tl_merge *merge = tl_merge_new(&translator->notes);
+    for (const struct tl_sorted *sorted; held < end && (sorted = tl_merge_next(merge));) {
+        struct chrome_note note;
+        memcpy(&note, sorted->payload.p, sizeof note);
+        for (; note.is_launch && held < end && held->launch <= sorted->key.word[0]; held++) {
+            if (held->launch == sorted->key.word[0]) {
+                held->caller = note.track;
+                held->called = note.ts;
+            }
+        }
+    }
+    tl_merge_free(merge);
+}
+
+static void gather(struct gathering *gathering, const struct chrome_held *span,
+                   const struct chrome_held **latest_call)
+{
+    struct tl_str name = span->name->key.text;
+    struct rank_call call;
+    if (span->is_kernel) {
+        on_kernel(gathering, span);
+    } else if (tl_str_starts(name, "c10d::")) {
+        *latest_call = span;
+    } else if (tl_str_starts(name, "gloo:")) {
+        on_gloo(gathering, span, *latest_call);
+    } else if (tl_str_is(name, "record_param_comms")) {
+        if (gathering->has_parameters && read_parameters(gathering, span, &call))
+            on_described(gathering, call);
+    } else if (tl_str_starts(name, "nccl:") && !tl_str_is(name, "nccl:coalesced")) {
+        if (!gathering->has_parameters)
+            on_described(gathering, read_annotation(gathering, span));
+    }
+}
+
+void pytorch_gather_calls(struct chrome_translator *translator, struct rank *rank)
+{
+    struct gathering gathering = {.rank = rank};
+    bool has_gloo = false, has_nccl = false;
+    TL_EACH (span, translator->held) {
+        struct tl_str name = span->name->key.text;
+        gathering.has_kernels |= span->is_kernel;
+        gathering.has_parameters |=
+            !span->is_kernel && tl_str_find(span->args, "\"Collective name\":");
+        has_gloo |= tl_str_starts(name, "gloo:");
+        has_nccl |= span->is_kernel || tl_str_starts(name, "nccl:");
+    }
+    gathering.has_parameters &= has_nccl || !has_gloo; /* or gloo's calls would count twice */
+    if (gathering.has_kernels)
+        find_launches(translator);
+    TL_SORT(translator->held, by_caller);
+    const struct chrome_held *latest_call = NULL;
+    TL_EACH (span, translator->held)
+        gather(&gathering, span, &latest_call);
+    place_gloo_peers(&gathering);
+    tl_fields_free(&gathering.args);
+    free(gathering.pending.at);
+    free(gathering.by_gloo.at);
+}

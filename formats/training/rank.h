@@ -1,0 +1,70 @@
+/* What the profilers of a training job have in common: a rank, its groups and its communication.
+ * A decoder gathers these, and they become records once the whole file has been read. */
+#pragma once
+
+#include "base/json_fields.h"
+#include "order/recorder.h"
+
+struct rank_group {
+    struct tl_key name; /* the producer's */
+    struct tl_str description;
+    const char *kind;      /* "pipeline", "data", "tensor" or NULL */
+    TL_VEC(int64_t) ranks; /* empty if they are not known */
+    int64_t own;           /* this rank's place among them, or TL_NONE */
+    uint64_t id;
+};
+
+/* One rank's part in a message or collective. Unknown numbers are TL_NONE. */
+struct rank_call {
+    enum tl_role role;
+    bool is_p2p;    /* always for a send or receive; also for a batch of them */
+    bool on_device; /* otherwise it is bound to the host span at `ts` */
+    bool inferred;  /* `peer` is a guess */
+    uint32_t track;
+    int64_t ts, dur, launched;
+    const struct tl_label *name;
+    const struct rank_group *group; /* may be NULL */
+    int64_t peer, tag, bytes;
+    /* Not 0 if the producer identifies the message, or failing that, its channel. */
+    uint64_t key, channel;
+};
+
+#define RANK_CALL(...)                                                                             \
+    ((struct rank_call){                                                                           \
+        .launched = TL_NONE, .peer = TL_NONE, .tag = TL_NONE, .bytes = TL_NONE, __VA_ARGS__})
+
+struct rank {
+    struct tl_recorder *recorder;
+    int64_t number, world_size; /* or TL_NONE */
+    struct tl_table groups;
+    TL_VEC(struct rank_call) calls;
+};
+
+#define RANK(of) ((struct rank){.recorder = (of), .number = TL_NONE, .world_size = TL_NONE})
+
+/* Names the source after the rank, if `number` is one. Call it before adding groups. */
+void rank_set_number(struct rank *rank, int64_t number);
+/* Finds or adds a group. `ranks` is a JSON array, or absent. */
+struct rank_group *rank_group(struct rank *rank, struct tl_str name, struct tl_str description,
+                              struct tl_str ranks);
+/* This rank's only group of that kind, or NULL. */
+const struct rank_group *rank_group_of_kind(const struct rank *rank, const char *kind);
+/* The global rank at `place` in `group`, or TL_NONE. `group` may be NULL. */
+int64_t rank_group_member(const struct rank_group *group, int64_t place);
+
+/* The bytes of `count` elements of a type as any producer spells it, or TL_NONE. */
+int64_t rank_bytes(struct tl_str type, int64_t count);
+/* Takes the leading digits off `text`, or returns TL_NONE. */
+int64_t rank_take_number(struct tl_str *text);
+/* Marks a step if `name` is "ProfilerStep#N", and says whether it was. */
+bool rank_mark_step(struct tl_recorder *recorder, struct tl_str name, int64_t ts, int64_t dur);
+
+struct rank_pass {
+    bool backward, on_device;
+    int64_t ts, dur, stage, microbatch; /* the last two may be TL_NONE */
+    struct tl_str label;                /* may be absent */
+};
+void rank_mark_pass(struct tl_recorder *recorder, const struct rank_pass *pass);
+
+/* Writes the groups and the endpoints of the calls, and frees the rank. */
+void rank_close(struct rank *rank);
