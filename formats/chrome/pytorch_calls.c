@@ -43,6 +43,7 @@ static struct rank_call call_of(const struct chrome_held *span, struct tl_str op
     call.ts = span->ts;
     call.dur = span->dur;
     call.name = span->name;
+    call.is_bound = true;
     return call;
 }
 
@@ -68,6 +69,12 @@ static void on_gloo(struct gathering *gathering, const struct chrome_held *span,
     }
     if (caller && caller->track == span->track && span->ts - caller->ts <= caller->dur &&
         tl_fields_parse(args, caller->args)) {
+        if (call.role == TL_SEND) { /* the bytes may have arrived before its gloo: span starts */
+            call.dur += call.ts - caller->ts;
+            call.ts = caller->ts;
+            call.name = caller->name;
+            call.is_bound = false;
+        }
         call.peer = tl_value_int(item_at(tl_field_json(args, "Concrete Inputs"), 2), TL_NONE);
         call.tag = tl_value_int(item_at(tl_field_json(args, "Concrete Inputs"), 3), TL_NONE);
     }
@@ -193,7 +200,7 @@ static void on_kernel(struct gathering *gathering, const struct chrome_held *ker
         *TL_APPEND(gathering->pending) = call_of(kernel, TL_NO_STR);
     }
     TL_EACH (call, gathering->pending) {
-        call->on_device = true;
+        call->is_bound = false;
         call->track = kernel->track;
         call->ts = kernel->ts;
         call->dur = kernel->dur;

@@ -166,7 +166,6 @@ void ascend_describe_call(struct rank *rank, struct rank_call *call, struct tl_s
                  : starts_in_any_case(name, "hcom_receive") ? TL_RECV
                                                             : TL_COLLECTIVE;
     call->is_p2p = call->role != TL_COLLECTIVE || starts_in_any_case(name, "hcom_batchsendrecv");
-    call->on_device = true;
     call->group = find_group(rank, group, digits, call->is_p2p);
     if (call->role == TL_COLLECTIVE) {
         *(gap ? &call->key : &call->channel) = tl_hash(call->group->id, name);

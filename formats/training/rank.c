@@ -235,7 +235,7 @@ static void write_calls(struct rank *rank)
                 .name = call->name,
                 .cat = tl_feed_label(feed, call->is_p2p ? TL_STR("p2p") : TL_STR("collective")),
                 .role = call->role,
-                .binding = call->on_device ? TL_BIND_NONE : TL_BIND_ENCLOSING,
+                .binding = call->is_bound ? TL_BIND_ENCLOSING : TL_BIND_NONE,
                 .key = call->key ? call->key
                        : channel ? next_on_channel(&counts, channel, call->role)
                                  : tl_hash_number(0, (uint64_t)(entry - in_order.at)),

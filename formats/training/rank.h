@@ -17,9 +17,9 @@ struct rank_group {
 /* One rank's part in a message or collective. Unknown numbers are TL_NONE. */
 struct rank_call {
     enum tl_role role;
-    bool is_p2p;    /* always for a send or receive; also for a batch of them */
-    bool on_device; /* otherwise it is bound to the host span at `ts` */
-    bool inferred;  /* `peer` is a guess */
+    bool is_p2p;   /* always for a send or receive; also for a batch of them */
+    bool is_bound; /* to the innermost span at `ts`, which gives it its lane */
+    bool inferred; /* `peer` is a guess */
     uint32_t track;
     int64_t ts, dur, launched;
     const struct tl_label *name;

@@ -12,21 +12,48 @@ static bool parse_detail(const char *value, void *detail)
     return true;
 }
 
+/* "0,4,8-11"; a range may run downward. */
+static bool parse_ranks(const char *value, void *context)
+{
+    enum { MOST_RANKS = 1 << 16 };
+    struct tl_stage_options *options = context;
+    char *copy = tl_format("%s", value);
+    bool valid = true;
+    for (char *rest = copy, *last; valid && (last = strsep(&rest, ","));) {
+        const char *first = strsep(&last, "-");
+        int64_t from = 0, to = 0;
+        valid = tl_parse_count(first, &from) && tl_parse_count(last ? last : first, &to) &&
+                llabs(to - from) < MOST_RANKS - (int64_t)options->ranks.n;
+        for (int64_t i = 0; valid && i <= llabs(to - from); i++)
+            *TL_APPEND(options->ranks) = to < from ? from - i : from + i;
+    }
+    free(copy);
+    return valid;
+}
+
 void tl_stage_options_init(struct tl_stage_options *options)
 {
     *options = (struct tl_stage_options){
         .detail = TL_DETAIL_DEFAULT,
+        .step = TL_NONE,
         .rows = {
             {"detail", "N|all", "keep the N longest spans and flows for the timeline",
              .parse = parse_detail, .context = &options->detail},
             {"by", "FIELDS", "also group spans by these fields, such as cat,args.x",
              .list = &options->by},
+            {"step", "N", "give passes, messages and waits for this training step only",
+             .count = &options->step},
+            {"group", "NAME", "give them for the ranks of this process group only",
+             .text = &options->group},
+            {"ranks", "LIST", "give them for these ranks, such as 0,4,8-11, in order of stage",
+             .parse = parse_ranks, .context = options},
         }};
 }
 
 void tl_stage_options_free(struct tl_stage_options *options)
 {
     free(options->by.at);
+    free(options->ranks.at);
 }
 
 struct all_stages {

@@ -10,7 +10,10 @@
 struct tl_stage_options {
     int64_t detail; /* spans on the timeline, and flows */
     struct tl_words by;
-    bool for_report; /* set by renderers: results that no report shows may be left out */
+    int64_t step; /* or TL_NONE */
+    const char *group;
+    TL_VEC(int64_t) ranks; /* in order of stage */
+    bool for_report;       /* set by renderers: results that no report shows may be left out */
 
     struct tl_option rows[8]; /* for tl_command.shared_options */
 };

@@ -1,6 +1,5 @@
 #include "analysis/flows/ends.h"
 
-#include "base/json_scan.h"
 #include "base/json_write.h"
 #include "base/pack.h"
 
@@ -87,19 +86,6 @@ void tl_end_unpack(const struct tl_ends *ends, const char *payload, struct tl_en
                            .members = {payload + what[2], what[3]}};
 }
 
-/* Takes the next valid member off `members`. */
-TL_INLINE bool next_member(struct tl_str *members, struct tl_field *member)
-{
-    const char *end = members->p + members->n, *value, *after;
-    if (!members->n || *members->p != ',' ||
-        !(value = tl_json_key(members->p + 1, end, &member->key)) ||
-        !(after = *value == '"' ? tl_json_skip_string(value, end) : tl_json_skip(value, end, NULL)))
-        return false;
-    member->value = tl_str_between(value, after);
-    *members = tl_str_between(after, end);
-    return true;
-}
-
 void tl_end_write(struct tl_buf *out, const struct tl_end *end)
 {
     tl_record_open(out, "endpoint");
@@ -114,7 +100,7 @@ void tl_end_write(struct tl_buf *out, const struct tl_end *end)
     tl_put_int(out, "step", end->step);
     tl_put_word(out, "unpaired", end->ambiguous ? "ambiguous" : "lone");
     struct tl_str unchecked = end->members;
-    for (struct tl_field member; next_member(&unchecked, &member);)
+    for (struct tl_field member; tl_next_member(&unchecked, &member);)
         continue;
     tl_buf_add(out, tl_str_between(end->members.p, unchecked.p));
     tl_record_close(out);
@@ -122,9 +108,9 @@ void tl_end_write(struct tl_buf *out, const struct tl_end *end)
 
 struct tl_message tl_end_message(struct tl_catalog *catalog, const struct tl_end *end)
 {
-    struct tl_message message = {NULL, TL_NONE, TL_NONE, TL_NONE};
+    struct tl_message message = {NULL, TL_NONE, TL_NONE, TL_NONE, false};
     struct tl_str members = end->members;
-    for (struct tl_field member; next_member(&members, &member);) {
+    for (struct tl_field member; tl_next_member(&members, &member);) {
         if (tl_str_is(member.key, "edge") && *member.value.p == '"')
             message.edge =
                 tl_catalog_edge(catalog, (struct tl_str){member.value.p + 1, member.value.n - 2});
@@ -134,6 +120,8 @@ struct tl_message tl_end_message(struct tl_catalog *catalog, const struct tl_end
             message.bytes = tl_value_int(member.value, TL_NONE);
         else if (tl_str_is(member.key, "wait"))
             message.wait = tl_value_int(member.value, TL_NONE);
+        else if (tl_str_is(member.key, "inferred"))
+            message.inferred = *member.value.p == 't';
     }
     return message;
 }

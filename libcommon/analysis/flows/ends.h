@@ -1,6 +1,7 @@
 /* Endpoints waiting to be paired, sorted by key on disk if need be. */
 #pragma once
 
+#include "base/json_scan.h"
 #include "base/sorter.h"
 #include "stream/events.h"
 
@@ -33,10 +34,24 @@ void tl_end_unpack(const struct tl_ends *ends, const char *payload, struct tl_en
 void tl_end_write(struct tl_buf *out, const struct tl_end *end);
 void tl_ends_free(struct tl_ends *ends);
 
+/* Takes the next valid member off `members`. */
+TL_INLINE bool tl_next_member(struct tl_str *members, struct tl_field *member)
+{
+    const char *end = members->p + members->n, *value, *after;
+    if (!members->n || *members->p != ',' ||
+        !(value = tl_json_key(members->p + 1, end, &member->key)) ||
+        !(after = *value == '"' ? tl_json_skip_string(value, end) : tl_json_skip(value, end, NULL)))
+        return false;
+    member->value = tl_str_between(value, after);
+    *members = tl_str_between(after, end);
+    return true;
+}
+
 /* What an end's other members say of its message. Absent numbers are TL_NONE. */
 struct tl_message {
     const struct tl_edge *edge;
     int64_t records, bytes, wait;
+    bool inferred;
 };
 
 struct tl_message tl_end_message(struct tl_catalog *catalog, const struct tl_end *end);

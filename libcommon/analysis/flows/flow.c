@@ -50,7 +50,7 @@ char *tl_flow_pack(char *out, const struct tl_flow *flow)
     out = tl_pack4(out, (uint64_t[]){(uint64_t)flow->from.ts,
                                      tl_zigzag((uint64_t)(flow->to.ts - flow->from.ts)),
                                      (uint64_t)flow->from.dur, (uint64_t)flow->to.dur});
-    out = tl_pack4(out, (uint64_t[]){number_of(flow->cat_json),
+    out = tl_pack4(out, (uint64_t[]){number_of(flow->cat_json) << 1 | message->inferred,
                                      message->edge ? message->edge->id.index + 1 : 0,
                                      from_optional(flow->step), from_optional(message->records)});
     return tl_pack(tl_pack(out, from_optional(message->bytes)), from_optional(message->wait));
@@ -71,8 +71,9 @@ struct tl_flow tl_flow_unpack(const struct tl_catalog *catalog, const char *payl
                  (int64_t)when[0], (int64_t)when[2]},
         .to = {catalog->tracks.all.at[who[1]], entry_at(&catalog->names, who[3]),
                (int64_t)(when[0] + tl_unzigzag(when[1])), (int64_t)when[3]},
-        .cat_json = entry_at(&catalog->names, what[0]),
-        .message = {entry_at(&catalog->edges, what[1]), to_optional(what[3]), bytes, wait},
+        .cat_json = entry_at(&catalog->names, what[0] >> 1),
+        .message = {entry_at(&catalog->edges, what[1]), to_optional(what[3]), bytes, wait,
+                    what[0] & 1},
         .step = to_optional(what[2])};
 }
 
@@ -179,6 +180,8 @@ static void write_flow(struct tl_flows *flows, struct tl_buf *out, const struct 
     tl_put_int(out, "records", flow->message.records);
     tl_put_int(out, "bytes", flow->message.bytes);
     tl_put_int(out, "wait", flow->message.wait);
+    if (flow->message.inferred)
+        tl_put_bool(out, "inferred", true);
     tl_record_close(out);
 }
 

@@ -61,5 +61,6 @@ bool tl_flow_read(struct tl_reader *reader, struct tl_flow *flow)
     flow->message.records = tl_value_int(take(&cursor, "records"), TL_NONE);
     flow->message.bytes = tl_value_int(take(&cursor, "bytes"), TL_NONE);
     flow->message.wait = tl_value_int(take(&cursor, "wait"), TL_NONE);
+    flow->message.inferred = tl_str_is(take(&cursor, "inferred"), "true");
     return true;
 }

@@ -1,9 +1,7 @@
 /* The stage of tl-flowpair. */
 #include "analysis/flows/match.h"
 #include "analysis/flows/traffic.h"
-#include "analysis/stages.h"
-
-#define STAGE "flowpair"
+#include "analysis/ranks/ranks.h"
 
 enum { FLOWS_IN_A_REPORT = 20000 };
 
@@ -12,6 +10,8 @@ struct flowpair {
     struct tl_reader *reader;
     bool for_report;
     struct tl_ends ends;
+    struct tl_matcher matcher;
+    struct tl_ranks *ranks;
     struct tl_flows flows;
     struct tl_traffic traffic;
     struct tl_clocks clocks;
@@ -30,7 +30,8 @@ static bool push(struct tl_stage *stage, const struct tl_record *record)
     struct tl_flow flow;
     if (record->kind == TL_ENDPOINT) {
         struct tl_end end;
-        if (tl_end_read(&flowpair->ends, flowpair->reader, &end))
+        if (tl_end_read(&flowpair->ends, flowpair->reader, &end) &&
+            !tl_ranks_take_end(flowpair->ranks, &end))
             tl_ends_add(&flowpair->ends, &end);
     } else if (record->kind != TL_OTHER_RECORD) {
         return false;
@@ -41,9 +42,10 @@ static bool push(struct tl_stage *stage, const struct tl_record *record)
         if ((fields = tl_reader_fields(flowpair->reader)))
             tl_traffic_merge(&flowpair->traffic, fields, &flowpair->clocks);
     } else if (tl_str_is(record->type, "finding")) { /* like clocks, drawn afresh */
-        return (fields = tl_reader_fields(flowpair->reader)) && tl_field_is(fields, "stage", STAGE);
+        return (fields = tl_reader_fields(flowpair->reader)) &&
+               tl_field_is(fields, "stage", TL_FLOWPAIR_STAGE);
     } else {
-        return tl_str_is(record->type, "clock");
+        return tl_str_is(record->type, "clock") || tl_ranks_take_record(flowpair->ranks, record);
     }
     return true;
 }
@@ -52,7 +54,8 @@ static void on_pair(void *context, const struct tl_end *send, const struct tl_en
 {
     struct flowpair *flowpair = context;
     struct tl_flow flow = tl_flow_between(&flowpair->reader->catalog, send, recv);
-    tl_flows_keep(&flowpair->flows, &flow);
+    if (tl_ranks_on_pair(flowpair->ranks, send, recv))
+        tl_flows_keep(&flowpair->flows, &flow);
     if (send->track->source == recv->track->source) {
         tl_traffic_add(&flowpair->traffic, &flow, 0);
         return;
@@ -98,11 +101,15 @@ static void snapshot(struct tl_stage *stage, struct tl_buf *out, bool final)
     struct flowpair *flowpair = (struct flowpair *)stage;
     flowpair->out = out;
     flowpair->final = final;
-    tl_match_ends(&flowpair->ends, &(struct tl_matcher){on_retry, on_pair, on_leave, flowpair});
+    if (final)
+        tl_ranks_release_ends(flowpair->ranks);
+    tl_match_ends(&flowpair->ends, &flowpair->matcher);
     tl_clocks_solve(&flowpair->clocks);
     tl_traffic_correct(&flowpair->traffic, &flowpair->clocks);
     add_crossing_flows(flowpair);
-    tl_clocks_write(&flowpair->clocks, &flowpair->reader->catalog, STAGE, out);
+    tl_clocks_write(&flowpair->clocks, &flowpair->reader->catalog, TL_FLOWPAIR_STAGE, out);
+    if (final)
+        tl_ranks_write(flowpair->ranks, &flowpair->clocks, out);
     tl_traffic_write(&flowpair->traffic, out);
     tl_flows_write(&flowpair->flows, &flowpair->clocks, out, final);
 }
@@ -110,6 +117,7 @@ static void snapshot(struct tl_stage *stage, struct tl_buf *out, bool final)
 static void release(struct tl_stage *stage)
 {
     struct flowpair *flowpair = (struct flowpair *)stage;
+    tl_ranks_free(flowpair->ranks);
     tl_ends_free(&flowpair->ends);
     tl_flows_free(&flowpair->flows);
     tl_traffic_free(&flowpair->traffic);
@@ -129,9 +137,11 @@ struct tl_stage *tl_flowpair_new(struct tl_reader *reader, const struct tl_stage
                                   .reader = reader,
                                   .for_report = options->for_report,
                                   .ends.catalog = catalog,
+                                  .matcher = {on_retry, on_pair, on_leave, flowpair},
                                   .flows = {.catalog = catalog,
                                             .keeps_all = detail == TL_DETAIL_ALL,
                                             .longest.budget = detail},
                                   .traffic.catalog = catalog};
+    flowpair->ranks = tl_ranks_new(reader, options, &flowpair->ends, &flowpair->matcher);
     return &flowpair->stage;
 }

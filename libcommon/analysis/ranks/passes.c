@@ -1,0 +1,170 @@
+/* `pass`: from marks, or else from the flows between forward operators and their gradients.
+ *
+ * Backward undoes forward in reverse order. So among gradients in forward order, a pass goes on
+ * while each next one is also the one just before it in backward order. */
+#include "analysis/ranks/state.h"
+#include "base/json_write.h"
+
+void tl_pass_read(struct tl_ranks *ranks, struct tl_rank *rank, struct tl_fields *fields,
+                  bool is_mark)
+{
+    *TL_APPEND(rank->passes) =
+        (struct tl_pass){.step = tl_field_int(fields, "step", TL_NONE),
+                         .ts = tl_field_time(fields, "ts", 0),
+                         .dur = TL_MAX(tl_field_time(fields, "dur", 0), 0),
+                         .microbatch = tl_field_int(fields, "microbatch", TL_NONE),
+                         .stage = tl_field_int(fields, "stage", TL_NONE),
+                         .wait = tl_field_time(fields, "wait", 0),
+                         .label = tl_arena_copy(&ranks->texts, tl_field_text(fields, "label")),
+                         .backward = tl_field_is(fields, "kind", "backward"),
+                         .marked = is_mark || tl_field_true(fields, "marked"),
+                         .on_device = tl_field_true(fields, "device")};
+}
+
+struct pairing {
+    const struct tl_matcher *outer;
+    struct tl_rank *rank;
+    struct tl_ends *ends;
+};
+
+static struct tl_extent extent_of(const struct tl_end *end)
+{
+    return (struct tl_extent){end->step, end->ts, end->ts + end->dur};
+}
+
+static void on_pair(void *context, const struct tl_end *send, const struct tl_end *recv)
+{
+    struct pairing *pairing = context;
+    if (!pairing->rank->passes.n)
+        *TL_APPEND(pairing->rank->gradients) =
+            (struct tl_gradient){.forward = extent_of(send), .backward = extent_of(recv)};
+    pairing->outer->pair(pairing->outer->context, send, recv);
+}
+
+static void on_leave(void *context, const struct tl_end *end)
+{
+    tl_ends_add(((struct pairing *)context)->ends, end);
+}
+
+static int by_backward(const void *a, const void *b)
+{
+    const struct tl_gradient *x = a, *y = b;
+    return x->backward.ts != y->backward.ts ? TL_ORDER(x->backward.ts, y->backward.ts)
+                                            : TL_ORDER(y->forward.ts, x->forward.ts);
+}
+
+static int by_forward(const void *a, const void *b)
+{
+    const struct tl_gradient *x = a, *y = b;
+    return x->forward.ts != y->forward.ts ? TL_ORDER(x->forward.ts, y->forward.ts)
+                                          : TL_ORDER(y->backward.ts, x->backward.ts);
+}
+
+/* Leaves one gradient for each pair of passes, in forward order. */
+static void join_gradients(struct tl_rank *rank)
+{
+    TL_SORT(rank->gradients, by_backward);
+    struct tl_gradient *all = rank->gradients.at;
+    size_t count = rank->gradients.n;
+    for (size_t i = 0; i < count; i++)
+        all[i].closes = i == 0 || all[i].forward.ts > all[i - 1].forward.ts;
+    TL_SORT(rank->gradients, by_forward);
+    rank->gradients.n = 0;
+    for (size_t first = 0, i = 0; i < count; i++) {
+        if (!all[i].closes && i + 1 < count && all[i + 1].backward.ts <= all[i].backward.ts)
+            continue;
+        struct tl_gradient whole = {.forward = all[first].forward, .backward = all[i].backward};
+        whole.forward.end = all[i].forward.end;
+        whole.backward.end = all[first].backward.end;
+        all[rank->gradients.n++] = whole;
+        first = i + 1;
+    }
+}
+
+static void add_pass(struct tl_rank *rank, struct tl_extent extent, bool backward,
+                     size_t microbatch)
+{
+    *TL_APPEND(rank->passes) = (struct tl_pass){.step = extent.step,
+                                                .ts = extent.ts,
+                                                .dur = TL_MAX(extent.end - extent.ts, 0),
+                                                .microbatch = (int64_t)microbatch,
+                                                .stage = TL_NONE,
+                                                .backward = backward};
+}
+
+/* A rank with several stages runs a round of microbatches through each in turn, and the last
+ * stage's backward passes come first. That shows how long a round is and how many stages there are.
+ */
+static void label_step(struct tl_rank *rank, const struct tl_gradient *pairs, size_t count)
+{
+    size_t round = 1, earliest = 0;
+    while (round < count && pairs[round].backward.ts > pairs[round - 1].backward.ts)
+        round++;
+    for (size_t i = 0; i < count; i++)
+        earliest = pairs[i].backward.ts < pairs[earliest].backward.ts ? i : earliest;
+    size_t stages = earliest % round ? 1 : earliest / round + 1;
+    for (size_t i = 0; i < count; i++) {
+        size_t microbatch = i / (round * stages) * round + i % round;
+        add_pass(rank, pairs[i].forward, false, microbatch);
+        add_pass(rank, pairs[i].backward, true, microbatch);
+    }
+}
+
+static int by_time(const void *a, const void *b)
+{
+    const struct tl_pass *x = a, *y = b;
+    return x->ts != y->ts               ? TL_ORDER(x->ts, y->ts)
+           : x->dur != y->dur           ? TL_ORDER(x->dur, y->dur)
+           : x->backward != y->backward ? TL_ORDER(x->backward, y->backward)
+                                        : TL_ORDER(x->microbatch, y->microbatch);
+}
+
+void tl_passes_sort(struct tl_rank *rank)
+{
+    TL_SORT(rank->passes, by_time);
+}
+
+void tl_passes_settle(struct tl_ranks *ranks, struct tl_rank *rank)
+{
+    struct pairing pairing = {ranks->matcher, rank, ranks->ends};
+    tl_match_ends(&rank->gradient_ends, &(struct tl_matcher){NULL, on_pair, on_leave, &pairing});
+    join_gradients(rank);
+    const struct tl_gradient *pairs = rank->gradients.at;
+    for (size_t first = 0, i = 1; i <= rank->gradients.n; i++) {
+        if (i == rank->gradients.n || pairs[i].forward.step != pairs[first].forward.step) {
+            label_step(rank, pairs + first, i - first);
+            first = i;
+        }
+    }
+    tl_passes_sort(rank);
+    int64_t counts[2] = {0};
+    TL_EACH (pass, rank->passes) {
+        if (pass > rank->passes.at && pass->step != pass[-1].step)
+            counts[0] = counts[1] = 0;
+        if (pass->microbatch == TL_NONE)
+            pass->microbatch = counts[pass->backward]++;
+    }
+}
+
+void tl_passes_write(const struct tl_ranks *ranks, const struct tl_rank *rank, struct tl_buf *out)
+{
+    TL_EACH (pass, rank->passes) {
+        if (!tl_step_is_chosen(ranks, pass->step))
+            continue;
+        tl_record_open(out, "pass");
+        tl_put_text(out, "source", rank->source->id.text);
+        tl_put_int(out, "step", pass->step);
+        tl_put_word(out, "kind", pass->backward ? "backward" : "forward");
+        tl_put_int(out, "microbatch", pass->microbatch);
+        tl_put_int(out, "stage", pass->stage);
+        tl_put_text(out, "label", pass->label);
+        tl_put_int(out, "ts", pass->ts);
+        tl_put_int(out, "dur", pass->dur);
+        tl_put_int(out, "wait", pass->wait ? pass->wait : TL_NONE);
+        if (pass->marked)
+            tl_put_bool(out, "marked", true);
+        if (pass->on_device)
+            tl_put_bool(out, "device", true);
+        tl_record_close(out);
+    }
+}
