@@ -53,10 +53,15 @@ TL_INLINE int tl_sort_compare(const struct tl_sort_key *a, const struct tl_sort_
 /* Sorts the batch into a run. Happens by itself as the batch fills. */
 void tl_sorter_seal(struct tl_sorter *sorter);
 
+TL_INLINE bool tl_sorter_is_full(const struct tl_sorter *sorter)
+{
+    return sorter->batch.n >= TL_BATCH_ITEMS || sorter->payloads.n >= TL_BATCH_BYTES;
+}
+
 /* Padded room for a payload of up to `most` bytes. Write it, then call tl_sorter_add. */
 TL_INLINE char *tl_sorter_room(struct tl_sorter *sorter, size_t most)
 {
-    if (TL_UNLIKELY(sorter->batch.n >= TL_BATCH_ITEMS || sorter->payloads.n >= TL_BATCH_BYTES))
+    if (TL_UNLIKELY(tl_sorter_is_full(sorter)))
         tl_sorter_seal(sorter);
     return tl_buf_room(&sorter->payloads, most);
 }

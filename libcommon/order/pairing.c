@@ -229,24 +229,61 @@ int64_t tl_pairing_earliest(const struct tl_pairing *pairing)
     return earliest;
 }
 
-void tl_pairing_finish(struct tl_pairing *pairing)
+/* Pairing is serial, but sorting what it yields is half the work. So threads take turns: each pairs
+ * a batch, and sorts it while another pairs the next. */
+struct relay {
+    struct tl_pairing *pairing;
+    pthread_mutex_t lock;
+    struct tl_merge *merge;
+    struct lane lane;
+};
+
+/* False once nothing is left. */
+static bool pair_batch(struct relay *relay, struct tl_timed *out)
 {
-    struct tl_merge *merge = tl_merge_new(&pairing->recorder->feed->intake.unpaired);
-    struct lane lane = {0};
-    for (const struct tl_sorted *sorted; (sorted = tl_merge_next(merge));) {
+    struct tl_pairing *pairing = relay->pairing;
+    const struct tl_sorted *sorted = NULL;
+    pairing->out = out;
+    while (!tl_sorter_is_full(&out->items) && (sorted = tl_merge_next(relay->merge))) {
         struct tl_item item;
         item.ts = tl_sort_number(sorted->key.word[1]);
         item.order = sorted->key.word[2];
         item.rank = 0;
         tl_item_unpack(&item, sorted->payload.p);
-        if (sorted->key.word[0] != lane.id)
-            close_lane(pairing, &lane);
-        lane.id = sorted->key.word[0];
-        push(pairing, &lane, &item);
+        if (sorted->key.word[0] != relay->lane.id)
+            close_lane(pairing, &relay->lane);
+        relay->lane.id = sorted->key.word[0];
+        push(pairing, &relay->lane, &item);
     }
-    close_lane(pairing, &lane);
-    release_lane(&lane);
-    tl_merge_free(merge);
+    return sorted != NULL;
+}
+
+static void pair_batches(void *context)
+{
+    struct relay *relay = context;
+    struct tl_feed *feed = tl_feed_new(relay->pairing->recorder);
+    for (bool more = true; more; tl_feed_seal(feed)) {
+        pthread_mutex_lock(&relay->lock);
+        more = pair_batch(relay, &feed->intake.timed);
+        pthread_mutex_unlock(&relay->lock);
+    }
+    pthread_mutex_lock(&relay->lock);
+    tl_feed_submit(feed);
+    pthread_mutex_unlock(&relay->lock);
+    tl_feed_free(feed);
+}
+
+void tl_pairing_finish(struct tl_pairing *pairing)
+{
+    struct tl_intake *intake = &pairing->recorder->feed->intake;
+    int threads = intake->unpaired.runs.n > 1 ? TL_MIN(pairing->recorder->job->threads, 3) : 1;
+    struct relay relay = {pairing, PTHREAD_MUTEX_INITIALIZER,
+                          .merge = tl_merge_new(&intake->unpaired)};
+    tl_run_threads(threads, pair_batches, &relay);
+    pairing->out = &intake->timed;
+    close_lane(pairing, &relay.lane);
+    release_lane(&relay.lane);
+    tl_merge_free(relay.merge);
 
     for (size_t i = 0; i < pairing->lanes.size; i++)
         if (pairing->lanes.entries[i].value)

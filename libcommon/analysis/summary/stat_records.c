@@ -43,26 +43,19 @@ void tl_stats_merge(void *state, struct tl_fields *result)
                              tl_field_source(stats->context->catalog, result, "slowest")});
 }
 
-static int by_group_and_source(const void *a, const void *b)
-{
-    const struct tl_stat_cell *x = *(void *const *)a, *y = *(void *const *)b;
-    return x->stat != y->stat ? TL_ORDER(x->stat->key.index, y->stat->key.index)
-                              : TL_ORDER(x->source->id.index, y->source->id.index);
-}
-
 struct tl_spread *tl_stats_spreads(struct tl_stats *stats)
 {
     struct tl_spread *spreads = tl_alloc(stats->groups.all.n * sizeof *spreads);
     for (size_t i = 0; i < stats->groups.all.n; i++)
         spreads[i] = ((struct tl_stat *)stats->groups.all.at[i])->merged;
-    TL_SORT(stats->cells, by_group_and_source);
+    tl_ranked_sort(stats->cells.at, stats->cells.n);
     int64_t sum = 0;
-    for (size_t i = 0; i < stats->cells.n; i++) {
-        struct tl_stat_cell **cell = &stats->cells.at[i];
-        sum += (*cell)->stat->by == TL_BY_NODE ? (*cell)->self : (*cell)->inclusive;
-        if (i + 1 < stats->cells.n && by_group_and_source(cell, cell + 1) == 0)
+    TL_EACH (entry, stats->cells) {
+        const struct tl_stat_cell *cell = entry->item;
+        sum += cell->stat->by == TL_BY_NODE ? cell->self : cell->inclusive;
+        if (entry + 1 < stats->cells.at + stats->cells.n && entry[1].rank == entry->rank)
             continue;
-        widen(&spreads[(*cell)->stat->key.index], (struct tl_spread){1, sum, sum, (*cell)->source});
+        widen(&spreads[cell->stat->key.index], (struct tl_spread){1, sum, sum, cell->source});
         sum = 0;
     }
     return spreads;

@@ -20,7 +20,9 @@ static struct tl_stat_cell *new_cell(struct tl_stats *stats, struct tl_stat *sta
 {
     struct tl_stat_cell *cell = tl_arena_alloc(&stats->arena, sizeof *cell);
     *cell = (struct tl_stat_cell){.stat = stat, .source = span->track->source, .also = also};
-    return *TL_APPEND(stats->cells) = cell;
+    *TL_APPEND(stats->cells) =
+        (struct tl_ranked){tl_map_key(stat->key.index, cell->source->id.index), cell};
+    return cell;
 }
 
 /* For groups that several labels of one track can be in. */

@@ -4,6 +4,7 @@
 #include "analysis/summary/fold.h"
 #include "base/distribution.h"
 #include "base/map.h"
+#include "base/ranked.h"
 
 enum tl_grouping {
     TL_BY_NAME,
@@ -58,7 +59,8 @@ struct tl_stats {
     struct tl_summary_context *context;
     struct tl_table groups; /* of struct tl_stat, in no useful order: see tl_table_sorted */
     struct tl_map by_label, by_group;
-    TL_VEC(struct tl_stat_cell *) by_track, cells;
+    TL_VEC(struct tl_stat_cell *) by_track;
+    TL_VEC(struct tl_ranked) cells; /* ranked by group and source */
     struct tl_arena arena;
     struct tl_buf key, value;
     struct tl_words groupings; /* from --by, without repeats */
