@@ -10,7 +10,7 @@ SHELL_SOURCES := $(shell find scripts tests -name '*.ba[st][hs]' -not -path '*/n
 	$(shell grep -rlE '^#!.*(/| )(ba)?sh$$' .ci scripts tests --exclude-dir=node_modules)
 PYTHON_SOURCES := $(shell find scripts tests -name '*.py' -not -path '*/node_modules/*')
 
-.PHONY: test test-sanitized format lint lint-compile lint-format lint-tidy lint-shell lint-man lint-python
+.PHONY: test test-sanitized format lint lint-layers lint-compile lint-format lint-tidy lint-shell lint-man lint-python
 
 PROPERTIES := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/properties/*.c))
 
@@ -29,7 +29,10 @@ test-sanitized:
 format:
 	clang-format -i $(C_SOURCES) $(C_HEADERS)
 
-lint: lint-compile lint-format lint-tidy lint-shell lint-man lint-python
+lint: lint-layers lint-compile lint-format lint-tidy lint-shell lint-man lint-python
+
+lint-layers:
+	scripts/check-layers
 
 lint-compile:
 	$(MAKE) BUILD=$(BUILD)/strict CFLAGS='-O2 -Werror' $(C_SOURCES:%.c=$(BUILD)/strict/obj/%.o)
