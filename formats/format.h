@@ -32,6 +32,9 @@ struct tl_format {
     const char *name;
     /* `head` is the decompressed start of the input, padded; `path` is "-" for standard input. */
     bool (*sniff)(struct tl_str head, const char *path);
+    /* If not NULL, is asked about an input that no format claims, and may read on through it unless
+     * it `is_pipe`. */
+    bool (*search)(struct tl_input *input, bool is_pipe);
     /* Makes a recorder for each source and closes it. Problems go through the recorder or job. */
     void (*decode)(struct tl_decoding *decoding);
     bool reads_together;
@@ -42,6 +45,8 @@ struct tl_format {
 
 /* The format whose content `head` is, or NULL. */
 const struct tl_format *tl_format_sniff(struct tl_str head, const char *path);
+/* The format of an input whose head does not tell, or NULL. See `search`. */
+const struct tl_format *tl_format_search(struct tl_input *input, bool is_pipe);
 /* The format that "name" or "name:variant" asks for, or NULL. `variant` borrows from `text`. */
 const struct tl_format *tl_format_named(const char *text, const char **variant);
 /* Appends every name that tl_format_named accepts, for messages. */

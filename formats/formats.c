@@ -22,6 +22,14 @@ const struct tl_format *tl_format_sniff(struct tl_str head, const char *path)
     return NULL;
 }
 
+const struct tl_format *tl_format_search(struct tl_input *input, bool is_pipe)
+{
+    for (size_t i = 0; i < TL_COUNT(formats); i++)
+        if (formats[i]->search && formats[i]->search(input, is_pipe))
+            return formats[i];
+    return NULL;
+}
+
 const struct tl_format *tl_format_named(const char *text, const char **variant)
 {
     const char *colon = strchrnul(text, ':');

@@ -5,6 +5,7 @@
 #include <libgen.h>
 #include <sys/stat.h>
 
+#include "base/json_scan.h"
 #include "base/output.h"
 #include "base/units.h"
 
@@ -87,27 +88,23 @@ static struct tl_decoding *find_job(struct tl_plan *plan, const struct tl_format
     return &planned->decoding;
 }
 
+static bool is_cut_json(struct tl_str head)
+{
+    const char *end = head.p + head.n, *stop;
+    return head.n < TL_SNIFF_BYTES && !tl_json_skip(tl_json_space(head.p, end), end, &stop) &&
+           stop == end;
+}
+
 static char *explain_unknown(const struct tl_input *input, struct tl_str head)
 {
-    static const struct {
-        const char *start, *cause;
-    } causes[] = {
-        {"{\"type\":\"stream\"", "this is already decoded; give it to the next tool"},
-        {"\xFF\xFE", "this is UTF-16 text; convert it with iconv -f UTF-16 -t UTF-8"},
-        {"\xFE\xFF", "this is UTF-16 text; convert it with iconv -f UTF-16 -t UTF-8"},
-        {"PK\x03\x04", "this is a zip archive; unpack it first"},
-        {"\xFD"
-         "7zXZ",
-         "this is compressed with xz; pipe it through xz -dc"},
-        {"BZh", "this is compressed with bzip2; pipe it through bzip2 -dc"},
-        {"version https://git-lfs", "this is a Git LFS pointer; fetch the file with git lfs pull"},
-    };
-    const char *cause = input->failed ? input->error.text : !head.n ? "the input is empty" : NULL;
-    for (size_t i = 0; i < TL_COUNT(causes); i++)
-        if (tl_str_starts(head, causes[i].start))
-            cause = causes[i].cause;
-    if (head.n > 262 && memcmp(head.p + 257, "ustar", 5) == 0)
-        cause = "this is a tar archive; unpack it first";
+    const char *cause = tl_str_starts(head, "{\"type\":\"stream\"")
+                            ? "this is already decoded; give it to the next tool"
+                            : tl_input_wrapping(head);
+    if (!cause)
+        cause = input->failed       ? input->error.text
+                : !head.n           ? "the input is empty"
+                : is_cut_json(head) ? "this JSON is cut short before any event"
+                                    : NULL;
     struct tl_buf text = {0};
     tl_buf_printf(&text, "%s:0: expected a trace%s", input->name,
                   cause ? ", but " : " in one of these formats: ");
@@ -124,16 +121,28 @@ static void skip(struct tl_plan *plan, const char *path)
         tl_buf_printf(&plan->skipped, "%s%s", plan->skipped.n ? ", " : "", strrchr(path, '/') + 1);
 }
 
-/* Our own results may be lying in the folder, and other small files are no loss. But an empty or
- * unreadable file with a trace's name is a rank that went missing. */
-static bool is_lost_trace(const struct tl_input *input, struct tl_str head, const char *path)
+/* The length of whichever of the null-terminated `endings` the name has, or 0. */
+static size_t ending(struct tl_str name, const char *const *endings)
 {
-    static const char *const endings[] = {".json", ".gz",     ".zst", ".pftrace",
-                                          ".bin",  ".ddshow", ".db"};
-    for (size_t i = 0; i < TL_COUNT(endings); i++)
-        if (tl_str_ends(tl_str_of(path), endings[i]))
-            return !head.n || input->failed;
-    return false;
+    while (*endings && !tl_str_ends(name, *endings))
+        endings++;
+    return *endings ? strlen(*endings) : 0;
+}
+
+#define ENDING(name, ...) ending(name, (const char *const[]){__VA_ARGS__, NULL})
+
+/* Our own results may be lying in the folder, and other files are no loss. But one that has a
+ * trace's name and cannot be read is a rank that went missing. */
+static bool is_lost_trace(const char *path, struct tl_str head, bool failed)
+{
+    struct tl_str name = tl_str_of(path);
+    if ((failed || !head.n) && ENDING(name, ".json", ".gz", ".zst", ".bin", ".db"))
+        return true;
+    name.n -= ENDING(name, ".gz", ".zst", ".xz", ".bz2", ".lz4", ".zip");
+    if (ENDING(name, ".pftrace", ".perfetto-trace", ".ctrace", ".ddshow", ".pt.trace.json"))
+        return true;
+    return ENDING(name, ".json") && (!head.n || tl_input_wrapping(head) ||
+                                     memchr(head.p, '\0', head.n) || is_cut_json(head));
 }
 
 static void add_file(struct tl_plan *plan, const char *path, const struct stat *status, bool named)
@@ -146,18 +155,25 @@ static void add_file(struct tl_plan *plan, const char *path, const struct stat *
     }
     struct tl_str head = tl_input_peek(input, TL_SNIFF_BYTES);
     head.n = TL_MIN(head.n, TL_SNIFF_BYTES);
+    bool is_pipe = !S_ISREG(status->st_mode) || strcmp(path, "-") == 0;
     const struct tl_format *format =
         plan->format && named ? plan->format : tl_format_sniff(head, path);
+    char *unknown = !format && (named || is_lost_trace(path, head, input->failed))
+                        ? explain_unknown(input, head)
+                        : NULL;
+    if (!format && (format = tl_format_search(input, is_pipe))) {
+        free(unknown);
+        unknown = NULL;
+    }
     struct tl_placement placement = {0};
     if (format && format->place)
         format->place(path, &placement);
 
-    if (!format && (named || is_lost_trace(input, head, path))) {
-        add_failure(plan, input->name, "unknown_format", explain_unknown(input, head));
+    if (unknown) {
+        add_failure(plan, input->name, "unknown_format", unknown);
     } else if (!format || (plan->format && format != plan->format)) {
         skip(plan, path);
     } else if (named || !placement.superseded) {
-        bool is_pipe = !S_ISREG(status->st_mode) || strcmp(path, "-") == 0;
         tl_output_refuse_input(plan->output, path);
         struct tl_decoding *decoding =
             find_job(plan, format, run_of(plan, path, placement.run_levels_up));
@@ -202,17 +218,37 @@ static void add_folder(struct tl_plan *plan, const char *path, const struct stat
     free(entries);
 }
 
+/* A link, such as "latest.json", that would have a file of its folder counted twice. */
+static bool is_alias(const char *path)
+{
+    struct stat link;
+    if (lstat(path, &link) < 0 || !S_ISLNK(link.st_mode))
+        return false;
+    char *copy = tl_format("%s", path), *folder = realpath(dirname(copy), NULL),
+         *real = realpath(path, NULL);
+    bool is_beside =
+        folder && real && strrchr(real, '/')[1] != '.' && strcmp(dirname(real), folder) == 0;
+    free(copy);
+    free(folder);
+    free(real);
+    return is_beside;
+}
+
 static void add_path(struct tl_plan *plan, const char *path, bool named)
 {
     struct stat status;
-    if ((strcmp(path, "-") == 0 ? fstat(0, &status) : stat(path, &status)) < 0)
-        add_failure(plan, path, "unreadable", tl_format("%s: %s", path, strerror(errno)));
-    else if (S_ISDIR(status.st_mode) && strcmp(path, "-") != 0)
+    if ((strcmp(path, "-") == 0 ? fstat(0, &status) : stat(path, &status)) < 0) {
+        if (named || errno != ENOENT || is_lost_trace(path, TL_STR(""), true))
+            add_failure(plan, path, "unreadable", tl_format("%s: %s", path, strerror(errno)));
+        else /* a link to nothing */
+            skip(plan, path);
+    } else if (S_ISDIR(status.st_mode) && strcmp(path, "-") != 0) {
         add_folder(plan, path, &status);
-    else if (named || S_ISREG(status.st_mode))
+    } else if (named || (S_ISREG(status.st_mode) && !is_alias(path))) {
         add_file(plan, path, &status, named);
-    else
+    } else {
         skip(plan, path);
+    }
 }
 
 void tl_plan_add(struct tl_plan *plan, const char *path)

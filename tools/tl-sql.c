@@ -115,7 +115,7 @@ int main(int argc, char **argv)
     if (mistake)
         tl_die(TL_EXIT_USAGE, "%s", mistake);
     struct tl_buf saved = {0};
-    for (size_t i = 0; i < command.argument_count; i++)
+    for (size_t i = 0; save && i < command.argument_count; i++)
         tl_output_refuse_input(save, command.arguments[i]);
     if (save)
         tl_output_open(&saved, save);

@@ -119,36 +119,58 @@ static void decode(struct tl_decoding *decoding)
     tl_recorder_close(recorder);
 }
 
-static bool has_key(struct tl_str head, const char *quoted)
+/* Whether `text` has the key `quoted` with a value that starts with one of `openers`. */
+static bool has_key(struct tl_str text, const char *quoted, const char *openers)
 {
-    const char *end = head.p + head.n;
-    for (const char *p; (p = tl_str_find(head, quoted)); head = tl_str_between(p, end)) {
+    const char *end = text.p + text.n;
+    for (const char *p; (p = tl_str_find(text, quoted)); text = tl_str_between(p, end)) {
         p = tl_json_space(p + strlen(quoted), end);
-        if (p < end && *p == ':')
+        if (p < end && *p == ':' && ((p = tl_json_space(p + 1, end)) == end || strchr(openers, *p)))
             return true;
     }
     return false;
 }
 
+/* A tokenizer's vocabulary has "ph" too, with a number. */
+static bool has_events(struct tl_str text)
+{
+    return has_key(text, "\"traceEvents\"", "[") || has_key(text, "\"ph\"", "\"") ||
+           has_key(text, "\"systemTraceEvents\"", "\"");
+}
+
 static bool sniff(struct tl_str head, const char *path)
 {
     (void)path;
-    if (tl_str_starts(head, "\xEF\xBB\xBF"))
-        head = tl_str_after(head, 3);
+
     const char *end = head.p + head.n, *p = tl_json_space(head.p, end);
     if (p == end || (*p != '{' && *p != '[') || tl_str_starts(head, "{\"type\":\"stream\""))
         return false;
     const char *inside = chrome_skip_separators(p + 1, end);
     if (*p == '[' && (inside == end || (*inside == ']' && tl_json_space(inside + 1, end) == end)))
         return true; /* an empty trace */
-    /* The first three are for a head that holds no event: other members can come before them. */
-    static const char *const keys[] = {"\"systemTraceEvents\"", "\"deviceProperties\"",
-                                       "\"displayTimeUnit\"", "\"traceEvents\"", "\"ph\""};
-    for (size_t i = TL_COUNT(keys); i-- > 0 && inside < end && *inside == (*p == '[' ? '{' : '"');)
-        if (has_key(head, keys[i]))
-            return true;
-    return false;
+    return inside < end && *inside == (*p == '[' ? '{' : '"') &&
+           (has_events(head) || has_key(head, "\"deviceProperties\"", "[") ||
+            has_key(head, "\"displayTimeUnit\"", "\""));
+}
+
+/* Any amount can come before the first event: a DevTools profile starts with its source maps. */
+static bool search(struct tl_input *input, bool is_pipe)
+{
+    enum { OVERLAP = 256 };
+    struct tl_str held = tl_input_peek(input, TL_SNIFF_BYTES);
+    const char *end = held.p + TL_MIN(held.n, TL_SNIFF_BYTES), *p = tl_json_space(held.p, end),
+               *stop;
+    if (held.n < TL_SNIFF_BYTES || (*p != '{' && *p != '[') || tl_json_skip(p, end, &stop) ||
+        stop < end)
+        return false;
+    while (!is_pipe && !has_events(held)) {
+        if (input->ended)
+            return false;
+        tl_input_skip(input, held.n - OVERLAP);
+        held = tl_input_peek(input, TL_SNIFF_BYTES);
+    }
+    return true;
 }
 
 const struct tl_format tl_format_chrome = {
-    .name = "chrome", .sniff = sniff, .decode = decode, .place = ascend_place};
+    .name = "chrome", .sniff = sniff, .search = search, .decode = decode, .place = ascend_place};

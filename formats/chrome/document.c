@@ -1,5 +1,6 @@
 #include "chrome/document.h"
 
+#include "base/input.h"
 #include "base/json_repair.h"
 
 enum { LONGEST_KEY = 64 << 10, LARGEST_PROPERTY = 16 << 20 };
@@ -80,11 +81,22 @@ static const char *read_event(struct chrome_document *document, const char *p, c
             report(document, p, false, "repaired_json", "%s",
                    "an event that is not valid JSON was repaired");
     }
-    if (after) {
-        translate(document, p, &event);
+    if (after && !event.phase && tl_str_find(tl_str_between(p, after), "\"traceEvents\"")) {
+        report(document, p, true, "nested_trace", "%s",
+               "expected an event, not a whole trace; join traces with cat");
         return after;
     }
-    if (stop < end)
+    if (after) {
+        if (event.phase || *tl_json_space(p + 1, after) != '}') /* writers pad arrays with {} */
+            translate(document, p, &event);
+        return after;
+    }
+    struct tl_str before = tl_str_between(p, stop);
+    if (stop < end && (*stop == '[' || *stop == '{') &&
+        tl_count_byte(before, '[') + tl_count_byte(before, '{') >= TL_JSON_DEEPEST)
+        lose_place(document, stop,
+                   "a value should be nested at most 2,048 deep; this event is lost");
+    else if (stop < end)
         lose_place(document, stop, "expected valid JSON; this event is lost");
     else if (final)
         lose_place(document, p, "the input ends inside this event");
@@ -121,6 +133,17 @@ const char *chrome_find_event(struct chrome_parser *parser, const char *p, const
     return NULL;
 }
 
+/* Damage in the last event hides the end of the array, and what follows can change every time. */
+static const char *find_member(const char *p, const char *end)
+{
+    enum { LONGEST_WANTED = 64 };
+    for (struct tl_str key; (p = memchr(p, '"', (size_t)(end - p))); p++)
+        if (tl_json_key(p, p + TL_MIN(end - p, LONGEST_WANTED), &key) &&
+            (chrome_wants_property(key) || tl_str_is(key, "systemTraceEvents")))
+            return p;
+    return NULL;
+}
+
 static const char *read_while_lost(struct chrome_document *document, const char *p, const char *end,
                                    bool final)
 {
@@ -130,14 +153,16 @@ static const char *read_while_lost(struct chrome_document *document, const char 
         chrome_find_event(&document->translator.parser, p, end, may_wait ? &unsure : NULL);
     if (found)
         document->state = CHROME_AT_EVENT;
+    else if (document->form == CHROME_OBJECT && (found = find_member(p, unsure)))
+        document->state = CHROME_AT_MEMBER;
     return found ? found : unsure == p ? NULL : unsure;
 }
 
 static const char *read_outside(struct chrome_document *document, const char *p, const char *end)
 {
     struct chrome_event event;
-    if (tl_str_starts(tl_str_between(p, end), "\xEF\xBB\xBF"))
-        return p + 3;
+    if (tl_str_starts(tl_str_between(p, end), TL_BYTE_ORDER_MARK)) /* files joined by cat */
+        return p + strlen(TL_BYTE_ORDER_MARK);
     if (*p != '[' && *p != '{')
         return lose_place(document, p,
                           document->had_events ? "expected the end of the input"

@@ -258,8 +258,8 @@ enum chrome_verdict chrome_translate(struct chrome_translator *translator,
 {
     if (event->phase == 'M')
         return on_metadata(translator, event);
-    if (TL_UNLIKELY(!event->phase)) /* writers pad their arrays with {} */
-        return event->name || event->ts != TL_NONE ? CHROME_NO_PHASE : CHROME_DONE;
+    if (TL_UNLIKELY(!event->phase))
+        return CHROME_NO_PHASE;
     if (TL_UNLIKELY(event->mistyped))
         return CHROME_MISTYPED;
     if (TL_UNLIKELY(event->ts == TL_NONE))

@@ -36,6 +36,13 @@ static bool read_block(struct shared *shared, struct block *block)
     for (char byte; text->n && text->p[text->n - 1] != '\n' && tl_input_peek(input, 1).n &&
                     text->n < FTRACE_LONGEST_LINE && tl_input_read(input, &byte, 1);)
         tl_buf_putc(text, byte);
+    if (text->n >= FTRACE_LONGEST_LINE) {
+        tl_fail(&input->error, "a line should be at most 64 MiB long");
+        input->ended = input->failed = true;
+        tl_input_skip(input, tl_input_peek(input, 0).n);
+        const char *last = memrchr(text->p, '\n', text->n);
+        text->n = last ? (size_t)(last + 1 - text->p) : 0;
+    }
     block->ticket = shared->blocks_read;
     shared->blocks_read += text->n > 0;
     pthread_mutex_unlock(&shared->lock);
@@ -61,6 +68,9 @@ static void decode_block(struct shared *shared, struct ftrace_text *text, struct
     place.line = shared->lines += place.line;
     if (is_cut)
         tl_recorder_damage(shared->recorder, "cut_short", &place, "expected a whole line");
+    else if (end[-1] != '\n') /* an editor leaves this too */
+        tl_recorder_problem(shared->recorder, "unended_line", &place,
+                            "the last line has no newline, so its last value may be cut short");
     tl_turn_pass(&shared->turns);
 }
 

@@ -27,9 +27,9 @@ TL_INLINE const char *read_time(const char *p, const char *end, struct ftrace_li
 static bool read_right(const char *p, const char *end, struct ftrace_line *line)
 {
     uint64_t cpu;
-    if (!(p = ftrace_digits(p, end, &cpu)) || p == end || *p != ']' || cpu >= KERNEL_MOST_CPUS)
+    if (!(p = ftrace_digits(p, end, &cpu)) || p == end || *p != ']')
         return false;
-    line->at.cpu = (uint32_t)cpu;
+    line->at.cpu = (uint32_t)TL_MIN(cpu, KERNEL_MOST_CPUS); /* the caller refuses the last */
     p = ftrace_spaces(p + 1, end);
     const char *after = tl_is_digit(*p) ? read_time(p, end, line) : NULL;
     if (!after && !(after = read_time(ftrace_spaces(ftrace_find(p, end, ' '), end), end, line)))

@@ -21,6 +21,7 @@ enum ftrace_verdict {
     FTRACE_FREE_TEXT,
     FTRACE_LOST,
     FTRACE_TICKS,
+    FTRACE_BAD_CPU,
     FTRACE_VERDICTS
 };
 

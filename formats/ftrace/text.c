@@ -29,7 +29,8 @@ enum ftrace_verdict ftrace_text_line(struct ftrace_text *text, struct tl_str lin
         line.n--;
     if (line.n && *line.p != '#' && ftrace_split_line(line, &parts)) {
         text->events++;
-        verdict = ftrace_translate(&text->batch, &parts);
+        verdict = parts.at.cpu < KERNEL_MOST_CPUS ? ftrace_translate(&text->batch, &parts)
+                                                  : FTRACE_BAD_CPU;
         if (TL_UNLIKELY(parts.counts_ticks))
             note(text, FTRACE_TICKS, place);
         if (verdict == FTRACE_UNREAD) {
@@ -90,13 +91,14 @@ void ftrace_text_report(struct ftrace_text *text, struct tl_recorder *recorder,
         [FTRACE_LOST] = {"lost_events", "the kernel's buffer overflowed, and events were lost"},
         [FTRACE_TICKS] = {"counter_clock",
                           "the trace's clock has no unit; a tick is shown as 1 ns"},
+        [FTRACE_BAD_CPU] = {"bad_cpu", "a trace should have at most 8,192 CPUs"},
     };
     for (int i = FTRACE_NO_EVENT; i < FTRACE_VERDICTS; i++) {
         if (!text->met[i].count)
             continue;
         text->met[i].first.line += lines_before;
-        tl_recorder_problem(recorder, problems[i].what, &text->met[i].first, "%s",
-                            problems[i].message);
+        (i == FTRACE_BAD_CPU ? tl_recorder_damage : tl_recorder_problem)(
+            recorder, problems[i].what, &text->met[i].first, "%s", problems[i].message);
         tl_recorder_repeat(recorder, problems[i].what, text->met[i].count - 1);
         text->met[i].count = 0;
     }

@@ -81,6 +81,7 @@ struct perfetto_decoder {
     struct kernel_settings kernel;
     bool keeps_early_events, has_machine;
     uint64_t machine;
+    uint64_t packed, unpacked; /* the bytes of all compressed packets so far */
     TL_VEC(bool) seen_cpus;
 
     struct tl_buf args, text, members;

@@ -81,6 +81,11 @@ TL_INLINE bool update_sequence(struct perfetto_decoder *decoder, const struct pa
 
 static void on_compressed(struct perfetto_decoder *decoder, const struct packet *packet)
 {
+    struct tl_error error;
+    if (!tl_input_expands_sanely(decoder->packed, decoder->unpacked, &error)) {
+        tl_recorder_damage(decoder->recorder, "malformed_trace", &decoder->place, "%s", error.text);
+        return;
+    }
     struct tl_input *input = tl_input_decompress(tl_input_from_memory("", packet->payload),
                                                  packet->kind == PACKET_ZSTD ? TL_ZSTD : TL_ZLIB);
     struct tl_str packets;
@@ -88,6 +93,8 @@ static void on_compressed(struct perfetto_decoder *decoder, const struct packet 
     while ((frame = perfetto_take_packets(input, UNPACKED_BYTES, &packets)) == PERFETTO_PACKET)
         PB_EACH (at, packets, &decoder->malformed)
             perfetto_packet(decoder, at.bytes, NULL);
+    decoder->packed += packet->payload.n;
+    decoder->unpacked += input->offset;
     if (input->failed || frame != PERFETTO_NO_MORE)
         tl_recorder_damage(decoder->recorder, "malformed_trace", &decoder->place, "%s",
                            input->failed ? input->error.text

@@ -280,10 +280,21 @@ void sql_save(struct sql_database *database, struct tl_buf *out)
     int fd = mkstemp(path);
     if (fd < 0)
         tl_die(TL_EXIT_FAILED, "cannot make a file in %s: %s", folder, strerror(errno));
-    char *vacuum = sqlite3_mprintf("VACUUM INTO %Q", path);
-    int result = sqlite3_exec(database->handle, vacuum, NULL, NULL, NULL);
-    unlink(path);
-    check(database, result);
+    sqlite3 *saved;
+    int result = sqlite3_open_v2(path, &saved, SQLITE_OPEN_READWRITE, NULL);
+    unlink(path); /* SQLite allows this for a database without a journal */
+    if (result == SQLITE_OK)
+        result = sqlite3_exec(saved, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF", NULL,
+                              NULL, NULL);
+    sqlite3_backup *backup =
+        result == SQLITE_OK ? sqlite3_backup_init(saved, "main", database->handle, "main") : NULL;
+    if (!backup || sqlite3_backup_step(backup, -1) != SQLITE_DONE) {
+        sqlite3_backup_finish(backup);
+        tl_die(TL_EXIT_FAILED, "cannot save the database through %s: %s", folder,
+               sqlite3_errmsg(saved));
+    }
+    sqlite3_backup_finish(backup);
+    sqlite3_close(saved);
     struct tl_input *copy = tl_input_from_fd(path, fd);
     for (struct tl_str bytes; (bytes = tl_input_peek(copy, 1)).n; tl_input_skip(copy, bytes.n)) {
         tl_buf_add(out, bytes);
@@ -292,7 +303,7 @@ void sql_save(struct sql_database *database, struct tl_buf *out)
     if (copy->failed)
         tl_die(TL_EXIT_FAILED, "cannot read %s: %s", path, copy->error.text);
     tl_input_close(copy);
-    sqlite3_free(vacuum);
+
     free(path);
 }
 

@@ -1,5 +1,7 @@
 #include "sqlite/sqlite.h"
 
+#include <endian.h>
+#include <inttypes.h>
 #include <sys/stat.h>
 
 enum { LARGEST_IN_MEMORY = 1 << 30, CHUNK = 1 << 20 };
@@ -61,7 +63,7 @@ static sqlite3 *open_in_memory(struct tl_input *input)
         if (size < room)
             break;
     }
-    sqlite3 *db = size > READ_VERSION && !tl_input_peek(input, 1).n && !input->failed
+    sqlite3 *db = size > READ_VERSION && !tl_input_peek(input, 1).n
                       ? open_guarded(":memory:", SQLITE_OPEN_READWRITE)
                       : NULL;
     if (!db) {
@@ -86,13 +88,68 @@ bool tl_sqlite_has_table(struct tl_str head, const char *path, const char *table
     return found;
 }
 
+/* SQLite reads the missing part of a last page as zeros, and says nothing. */
+static void check_size(struct tl_job *job, const char *name, struct tl_str header, uint64_t size)
+{
+    enum { PAGE_SIZE_AT = 16, CHANGES_AT = 24, PAGES_AT = 28, PAGES_VALID_AT = 92, HEADER = 100 };
+    if (header.n < HEADER)
+        return;
+    uint64_t page = be32toh(tl_load32(header.p + PAGE_SIZE_AT)) >> 16;
+    page = page > 1 ? page : 65536;
+    bool counts_pages = tl_load32(header.p + CHANGES_AT) == tl_load32(header.p + PAGES_VALID_AT);
+    if (size % page || (counts_pages && size / page < be32toh(tl_load32(header.p + PAGES_AT))))
+        tl_job_fail(job, name, "cut_short", "%s:%" PRIu64 ": the database is cut short", name,
+                    size);
+}
+
+/* Applying a journal would mean writing to the input or beside it. */
+static void check_journals(struct tl_job *job, const char *path)
+{
+    static const char *const suffixes[] = {"-wal", "-journal"};
+    for (size_t i = 0; i < TL_COUNT(suffixes); i++) {
+        char *name = tl_format("%s%s", path, suffixes[i]);
+        struct stat status;
+        struct tl_input *journal = stat(name, &status) == 0 && S_ISREG(status.st_mode)
+                                       ? tl_input_open(name, &(struct tl_error){0})
+                                       : NULL;
+        if (journal && *tl_input_peek(journal, 1).p) /* a finished one is empty or zeroed */
+            tl_job_fail(
+                job, path, "unfinished_database",
+                "%s:0: its latest changes are in %s, which is not read; once its writer has "
+                "ended, run: sqlite3 FILE .tables",
+                path, name);
+        tl_input_close(journal);
+        free(name);
+    }
+}
+
+static sqlite3 *open_checked(struct tl_job *job, struct tl_input *input, const char *path)
+{
+    char header[128];
+    struct tl_str head = tl_input_peek(input, sizeof header);
+    head.n = TL_MIN(head.n, sizeof header);
+    head = tl_str_between(header, tl_copy(header, head));
+    struct stat status;
+    sqlite3 *db = open_in_place(path);
+    if (db && stat(path, &status) == 0) {
+        check_size(job, path, head, (uint64_t)status.st_size);
+        check_journals(job, path);
+    } else if (!db && is_readable(db = open_in_memory(input))) {
+        check_size(job, input->name, head, input->offset);
+        if (input->failed)
+            tl_job_fail(job, input->name, "unreadable", "%s:%" PRIu64 ": %s", input->name,
+                        input->offset, input->error.text);
+    }
+    return db;
+}
+
 sqlite3 *tl_sqlite_open(struct tl_decoding *decoding, struct tl_file *file)
 {
-    sqlite3 *db = open_in_place(file->path);
-    struct tl_input *input = db ? NULL : tl_file_open(decoding, file);
+    struct tl_input *input = tl_file_open(decoding, file);
     if (!input)
-        return db;
-    if (!is_readable(db = open_in_memory(input))) {
+        return NULL;
+    sqlite3 *db = open_checked(&decoding->job, input, file->path);
+    if (!is_readable(db)) {
         tl_job_fail(&decoding->job, input->name, "unreadable",
                     "%s:0: expected a SQLite database: %s", input->name,
                     db              ? sqlite3_errmsg(db)

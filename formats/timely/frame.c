@@ -305,6 +305,10 @@ static void read_fixed(struct walk *walk, const char *bytes)
     int64_t earliest = as_time(walk, bytes + head->time_at);
     bool cut;
     struct tl_timely_list records = find_records(walk, bytes + head->records_at, &cut);
+    /* Or records that are too small could be read from the front of larger ones. */
+    if (walk->layout->encoding == TL_RKYV && records.n &&
+        bytes - (records.p + records.n * walk->layout->record_size) >= RKYV_ALIGNMENT)
+        fail(walk, "a frame's records should end where its root starts");
     for (size_t i = 0; i < records.n && walk->outcome == TL_FRAME_WHOLE; i++) {
         walk->record = records.p + i * walk->layout->record_size;
         read_record(walk, earliest, false);

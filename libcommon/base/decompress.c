@@ -6,6 +6,7 @@
 #include "base/input.h"
 
 enum { LARGEST_ZSTD_WINDOW_LOG = 31, LARGEST_STEP = 1 << 30 };
+enum { MOST_EXPANSION = 1000, EXPANDED_FREELY = 256 << 20 };
 
 struct decompressor {
     struct tl_input *inner;
@@ -13,7 +14,9 @@ struct decompressor {
     enum tl_compression compression;
     struct inflate_state *inflate;
     ZSTD_DStream *zstd;
-    bool in_frame, broken;
+    size_t zstd_wants; /* to finish its block; 0 between frames */
+    uint64_t start, produced;
+    bool broken;
 };
 
 static ptrdiff_t cut_short(struct tl_input *input)
@@ -77,21 +80,42 @@ static ptrdiff_t produce_zstd(struct tl_input *input, char *out, size_t room)
     struct decompressor *state = input->state;
     for (;;) {
         struct tl_str held = tl_input_peek(state->inner, 1);
-        if (!held.n && !state->in_frame)
+        if (!held.n && !state->zstd_wants)
             return state->inner->failed ? cut_short(input) : 0;
-        ZSTD_inBuffer from = {held.p, held.n, 0};
+        /* A call that fails hands over nothing, so each gets one block at most. */
+        ZSTD_inBuffer from = {held.p, TL_MIN(held.n, TL_MAX(state->zstd_wants, 1)), 0};
         ZSTD_outBuffer to = {out, room, 0};
         size_t result = ZSTD_decompressStream(state->zstd, &to, &from);
         if (ZSTD_isError(result))
             return tl_fail(&input->error, "the compressed data is corrupt: %s",
                            ZSTD_getErrorName(result));
         tl_input_skip(state->inner, from.pos);
-        state->in_frame = result != 0;
+        state->zstd_wants = result;
         if (to.pos)
             return (ptrdiff_t)to.pos;
-        if (!held.n && state->in_frame)
+        if (!held.n && state->zstd_wants)
             return cut_short(input);
     }
+}
+
+bool tl_input_expands_sanely(uint64_t packed, uint64_t unpacked, struct tl_error *error)
+{
+    if (unpacked <= EXPANDED_FREELY || unpacked / MOST_EXPANSION <= packed)
+        return true;
+    tl_fail(error, "compressed data should expand at most 1,000 times; if this is a trace, "
+                   "decompress it first");
+    return false;
+}
+
+static ptrdiff_t produce(struct tl_input *input, char *out, size_t room)
+{
+    struct decompressor *state = input->state;
+    if (!tl_input_expands_sanely(state->inner->offset - state->start, state->produced,
+                                 &input->error))
+        return -1;
+    ptrdiff_t count = (state->zstd ? produce_zstd : produce_inflated)(input, out, room);
+    state->produced += (uint64_t)TL_MAX(count, 0);
+    return count;
 }
 
 static void release(struct tl_input *input)
@@ -107,7 +131,8 @@ static void release(struct tl_input *input)
 struct tl_input *tl_input_decompress_part(struct tl_input *inner, enum tl_compression compression)
 {
     struct decompressor *state = tl_alloc(sizeof *state);
-    *state = (struct decompressor){.inner = inner, .compression = compression};
+    *state =
+        (struct decompressor){.inner = inner, .compression = compression, .start = inner->offset};
     if (compression == TL_ZSTD) {
         if (!(state->zstd = ZSTD_createDStream()))
             tl_die(TL_EXIT_FAILED, "out of memory");
@@ -118,7 +143,7 @@ struct tl_input *tl_input_decompress_part(struct tl_input *inner, enum tl_compre
     }
     struct tl_input *input = tl_input_from_memory(inner->name, TL_NO_STR);
     input->ended = false;
-    input->produce = compression == TL_ZSTD ? produce_zstd : produce_inflated;
+    input->produce = produce;
     input->release = release;
     input->state = state;
     return input;

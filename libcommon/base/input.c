@@ -51,6 +51,15 @@ struct tl_input *tl_input_from_fd(const char *name, int fd)
     return input;
 }
 
+/* False if `head` starts neither gzip nor zstd data. */
+static bool find_compression(struct tl_str head, enum tl_compression *compression)
+{
+    uint32_t magic = head.n >= 4 ? tl_load32(head.p) : 0;
+    *compression = (magic & 0xFFFFFF) == 0x088B1F ? TL_GZIP : TL_ZSTD;
+    return *compression == TL_GZIP || magic == 0xFD2FB528 ||
+           (magic & ~0xFU) == 0x184D2A50; /* pzstd opens with a skippable frame */
+}
+
 struct tl_input *tl_input_open(const char *path, struct tl_error *error)
 {
     bool is_stdin = strcmp(path, "-") == 0;
@@ -60,14 +69,36 @@ struct tl_input *tl_input_open(const char *path, struct tl_error *error)
         return NULL;
     }
     struct tl_input *input = tl_input_from_fd(is_stdin ? "stdin" : path, fd);
-    struct tl_str head = tl_input_peek(input, 4);
-    uint32_t magic = head.n >= 4 ? tl_load32(head.p) : 0;
-    if ((magic & 0xFFFFFF) == 0x088B1F)
-        return tl_input_decompress(input, TL_GZIP);
-    if (magic == 0xFD2FB528 ||
-        (magic & ~0xFU) == 0x184D2A50) /* pzstd opens with a skippable frame */
-        return tl_input_decompress(input, TL_ZSTD);
+    enum tl_compression compression;
+    if (find_compression(tl_input_peek(input, 4), &compression))
+        input = tl_input_decompress(input, compression);
+    if (tl_str_starts(tl_input_peek(input, strlen(TL_BYTE_ORDER_MARK)), TL_BYTE_ORDER_MARK))
+        tl_input_skip(input, strlen(TL_BYTE_ORDER_MARK));
     return input;
+}
+
+const char *tl_input_wrapping(struct tl_str head)
+{
+    static const struct {
+        const char *start, *cause;
+    } causes[] = {
+        {"\xFF\xFE", "this is UTF-16 text; convert it with iconv -f UTF-16 -t UTF-8"},
+        {"\xFE\xFF", "this is UTF-16 text; convert it with iconv -f UTF-16 -t UTF-8"},
+        {"PK\x03\x04", "this is a zip archive; unpack it first"},
+        {"\3757zXZ", "this is compressed with xz; pipe it through xz -dc"},
+        {"BZh", "this is compressed with bzip2; pipe it through bzip2 -dc"},
+        {"\x04\x22\x4D\x18", "this is compressed with lz4; pipe it through lz4 -dc"},
+        {"\033[", "this has terminal colours; save it without them"},
+        {"version https://git-lfs", "this is a Git LFS pointer; fetch the file with git lfs pull"},
+    };
+    for (size_t i = 0; i < TL_COUNT(causes); i++)
+        if (tl_str_starts(head, causes[i].start))
+            return causes[i].cause;
+    if (find_compression(head, &(enum tl_compression){0}))
+        return "this is compressed twice; pipe it through zstd -dc";
+    if (head.n > 262 && memcmp(head.p + 257, "ustar", 5) == 0)
+        return "this is a tar archive; unpack it first";
+    return NULL;
 }
 
 void tl_input_close(struct tl_input *input)

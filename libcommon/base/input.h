@@ -4,6 +4,8 @@
 #include "base/buf.h"
 #include "base/diag.h"
 
+#define TL_BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
 enum tl_compression { TL_GZIP, TL_ZLIB, TL_ZSTD };
 
 struct tl_input {
@@ -22,7 +24,8 @@ struct tl_input {
     void *state;
 };
 
-/* "-" is standard input. Whole-file gzip and zstd are undone. NULL on failure. */
+/* "-" is standard input. Whole-file gzip and zstd are undone, and a byte-order mark is passed.
+ * NULL on failure. */
 struct tl_input *tl_input_open(const char *path, struct tl_error *error);
 /* Takes over `fd`, and leaves its bytes as they are. */
 struct tl_input *tl_input_from_fd(const char *name, int fd);
@@ -33,6 +36,11 @@ struct tl_input *tl_input_decompress(struct tl_input *inner, enum tl_compression
 /* As tl_input_decompress, but borrows `inner`, which can be read on after this input is closed. */
 struct tl_input *tl_input_decompress_part(struct tl_input *inner, enum tl_compression compression);
 void tl_input_close(struct tl_input *input);
+
+/* What the user must undo before an input that starts with `head` can be read, or NULL. */
+const char *tl_input_wrapping(struct tl_str head);
+/* False, with `error` filled in, if `packed` bytes have grown more than those of any trace do. */
+bool tl_input_expands_sanely(uint64_t packed, uint64_t unpacked, struct tl_error *error);
 
 struct tl_str tl_input_refill(struct tl_input *input, size_t wanted);
 

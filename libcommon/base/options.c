@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <getopt.h>
+#include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -81,6 +82,7 @@ void tl_command_parse(struct tl_command *command, int argc, char **argv)
     const struct tl_option *rows[MOST_OPTIONS];
     const struct tl_option *tables[] = {command->options, command->shared_options};
     int count = 0;
+    signal(SIGXFSZ, SIG_IGN); /* so that a limit on file size is reported, as a full disk is */
     for (size_t i = 0; i < TL_COUNT(tables); i++) {
         for (const struct tl_option *row = tables[i]; row && row->name; row++, count++) {
             rows[count] = row;

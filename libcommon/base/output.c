@@ -2,13 +2,17 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <libgen.h>
+#include <signal.h>
 #include <stdio.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/diag.h"
+#include "base/hash.h"
 
 enum { PIPE_BYTES = 1 << 20 };
 
@@ -32,18 +36,58 @@ static _Noreturn void fail(const struct tl_output *output)
     tl_die(TL_EXIT_FAILED, "cannot write %s: %s", output->name, strerror(cause));
 }
 
-/* A nameless file leaves nothing behind however the process ends. NFS cannot make one. */
+static sigset_t hold_signals(void)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    return before;
+}
+
+/* A nameless file leaves nothing behind however the process ends. NFS and Lustre cannot make one,
+ * so there a file loses its name at once, and is copied on closing. */
 static void open_beside_target(struct tl_output *output)
 {
     char *copy = tl_format("%s", output->target);
     const char *folder = dirname(copy);
-    output->staging = tl_format("%s/.tl-output.%ld", folder, (long)getpid());
-    output->fd = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+    output->staging = tl_format("%s/.tl-output.%" PRIx64, folder, tl_table_seed);
+    output->fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
     free(copy);
     if (output->fd < 0 && errno == EOPNOTSUPP) {
-        output->fd = open(output->staging, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
-        output->staged = output->fd >= 0;
+        sigset_t before = hold_signals();
+        if ((output->fd = open(output->staging, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666)) >= 0)
+            unlink(output->staging);
+        pthread_sigmask(SIG_SETMASK, &before, NULL);
     }
+}
+
+static void copy_to_staging(struct tl_output *output)
+{
+    struct stat whole;
+    int fd = open(output->staging, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0600);
+    output->staged = fd >= 0;
+    if (fd < 0 || fstat(output->fd, &whole) < 0)
+        fail(output);
+    fchmod(fd, whole.st_mode & 0777); /* some file systems have no modes */
+    for (off_t at = 0; at < whole.st_size;)
+        if (sendfile(fd, output->fd, &at, (size_t)(whole.st_size - at)) <= 0)
+            fail(output);
+    close(output->fd);
+    output->fd = fd;
+}
+
+/* Signals wait while the file has its staging name. */
+static void put_in_place(struct tl_output *output)
+{
+    char self[64];
+    snprintf(self, sizeof self, "/proc/self/fd/%d", output->fd);
+    sigset_t before = hold_signals();
+    output->staged = linkat(AT_FDCWD, self, AT_FDCWD, output->staging, AT_SYMLINK_FOLLOW) == 0;
+    if (!output->staged)
+        copy_to_staging(output);
+    if (close(output->fd) < 0 || rename(output->staging, output->target) < 0)
+        fail(output);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 static void open_path(struct tl_output *output, const char *path)
@@ -120,15 +164,9 @@ void tl_output_close(struct tl_buf *buf)
     tl_buf_flush(buf);
     if ((errno = output->failure))
         fail(output);
-    if (output->target && !output->staged) {
-        char self[64];
-        snprintf(self, sizeof self, "/proc/self/fd/%d", output->fd);
-        if (linkat(AT_FDCWD, self, AT_FDCWD, output->staging, AT_SYMLINK_FOLLOW) < 0)
-            fail(output);
-        output->staged = true;
-    }
-    if ((!output->take && close(output->fd) < 0) ||
-        (output->target && rename(output->staging, output->target) < 0))
+    if (output->target)
+        put_in_place(output);
+    else if (!output->take && close(output->fd) < 0)
         fail(output);
     release(buf);
 }
@@ -142,18 +180,19 @@ void tl_output_close_unless_replacing(struct tl_buf *buf)
     }
     tl_warn("%s is left as it was", output->name);
     close(output->fd);
-    if (output->staged)
-        unlink(output->staging);
     release(buf);
 }
 
 void tl_output_refuse_input(const char *output_path, const char *input_path)
 {
     struct stat output, input;
-    if (!output_path || stat(output_path, &output) < 0 || !S_ISREG(output.st_mode))
+    bool is_stdout = !output_path || strcmp(output_path, "-") == 0;
+    if ((is_stdout ? fstat(STDOUT_FILENO, &output) : stat(output_path, &output)) < 0 ||
+        !S_ISREG(output.st_mode))
         return;
     if ((strcmp(input_path, "-") == 0 ? fstat(STDIN_FILENO, &input) : stat(input_path, &input)) < 0)
         return;
     if (output.st_dev == input.st_dev && output.st_ino == input.st_ino)
-        tl_die(TL_EXIT_USAGE, "%s is an input; write to another file", output_path);
+        tl_die(TL_EXIT_USAGE, "%s is an input; write to another file",
+               is_stdout ? "standard output" : output_path);
 }

@@ -17,5 +17,6 @@ void tl_output_close(struct tl_buf *buf);
 /* For a result not worth an earlier one: as tl_output_close, but an existing file is kept. */
 void tl_output_close_unless_replacing(struct tl_buf *buf);
 
-/* Ends the process with a usage error if `output_path` is the file that `input_path` names. */
+/* Ends the process with a usage error if `output_path`, or standard output if that is NULL, is the
+ * file that `input_path` names. */
 void tl_output_refuse_input(const char *output_path, const char *input_path);

@@ -1,0 +1,73 @@
+#!/usr/bin/env bats
+# Past each limit of tl(7), a quick refusal that names it, in bounded memory.
+load common
+load chrome
+
+# refuses MESSAGE COMMAND: the sanitizers reserve terabytes of addresses, so they go unlimited.
+refuses() {
+    local bound='ulimit -v 2500000'
+    [ -z "${TL_SANITIZED:-}" ] || bound=:
+    run -1 --separate-stderr timeout 120 bash -c "$bound; $2 >out"
+    contains "$stderr" "$1"
+}
+
+endless() {
+    tr '\0' "$1" </dev/zero
+}
+export -f endless
+
+@test "a Chrome event, a line of ftrace text and a first record have a largest size" {
+    refuses 'smaller than 64 MiB' "{ printf '[{\"ph\":\"X\",\"name\":\"'; endless a | head -c 110M; } | tl-decode"
+    refuses 'at most 64 MiB' "{ cat '$FIXTURES/kernel/two-threads.txt'; endless a; } | tl-decode"
+    same "$(pick span 'select(.tid) | 1' <out | jq length)" 5
+    refuses 'run tl-decode first' 'endless a | tl-summarize'
+}
+
+@test "JSON has a deepest nesting" {
+    nested() {
+        events "$(whole a 1 2 "\"args\":{\"k\":$(printf "[%.0s" $(seq "$1"))$(printf "]%.0s" $(seq "$1"))}")" "$(whole b 3 1)"
+    }
+    nested 2000 | tl-decode | tl-summarize --by args.k | tl-render-html >page
+    nested 100000 >t.json
+    refuses 'nested at most 2,048 deep' 'tl-decode t.json'
+    same "$(pick span .name <out)" '["b"]'
+}
+
+@test "a length that the input only claims takes no memory" {
+    printf '\n\002\100\001\n\377\377\377\177abc' >claimed
+    refuses 'ends inside this packet' 'tl-decode --format perfetto claimed'
+    printf '\n\002\100\001\n\377\377\377\377\377\177abc' >claimed
+    refuses 'at most 256 MiB' 'tl-decode --format perfetto claimed'
+    { zstd -qdc "$FIXTURES/timely/B5/timely.worker-0.bin.zst"; printf '\377\377\377\377\377\377\377\177\001\0\0\0'; } >timely.bin
+    refuses '64 MiB' 'tl-decode timely.bin'
+}
+
+@test "compressed data does not expand without end" {
+    printf '{"traceEvents":[],"padding":"' | zstd >start.zst
+    endless a | head -c 16M | zstd >more.zst || true
+    refuses 'expand at most 1,000 times' '{ cat start.zst; while cat more.zst; do :; done; } | tl-decode'
+}
+
+@test "nor do compressed packets, each of them small" {
+    python3 - >bomb <<'PYTHON'
+import subprocess, sys
+padding = b"\n\x84\x80\x40" + b"\x42\x80\x80\x40" + bytes(1 << 20)
+packed = subprocess.run(["zstd", "-19", "--no-check"], input=padding, capture_output=True).stdout
+sys.stdout.buffer.write((bytes([10, len(packed) + 3, 0xAA, 0x08, len(packed)]) + packed) * 10000)
+PYTHON
+    refuses 'expand at most 1,000 times' 'tl-decode bomb'
+}
+
+@test "times and CPUs have a range" {
+    events "$(whole a 9e15 1)" >t.json
+    refuses 'within 73 years' 'tl-decode t.json'
+    sed 's/\[000\]/[9000]/' "$FIXTURES/kernel/two-threads.txt" >cpus.txt
+    refuses '8,192' 'tl-decode cpus.txt'
+}
+
+@test "10,000-deep recursion of begins and ends has its self times" {
+    jq -nc '[(range(10000) | {ph: "B", name: "r", ts: .}), (range(10000) | {ph: "E", ts: (10000 + .)})]' | tl-decode |
+        tl-summarize >summary
+    same "$(pick stat 'select(.by == "name") | [.count, .self, .inclusive]' <summary)" '[[10000,19999000,19999000]]'
+    tl-render-html summary >page
+}
