@@ -42,14 +42,14 @@ static int decode_files(struct tl_plan *plan, const struct tl_command *command, 
 }
 
 static int decode_connections(const struct tl_plan *plan, const struct tl_command *command,
-                              const struct tl_listener_options *options)
+                              struct tl_listener_options *options)
 {
     struct tl_error error;
     struct tl_buf out;
     struct tl_outlet outlet;
     tl_output_open(&out, command->output);
     tl_output_outlast_failure(&out);
-    struct tl_listener *listener = tl_listener_open(options, &error);
+    struct tl_listener *listener = tl_live_listen(options, &error);
     if (!listener)
         tl_die(TL_EXIT_FAILED, "%s", error.text);
     tl_outlet_open(&outlet, &out, true);
@@ -78,6 +78,8 @@ int main(int argc, char **argv)
          .text = &plan.name},
         {"no-args", NULL, "leave out the spans' arguments", .flag = &no_args},
         {"list", NULL, "list the traces that would be read, and their runs", .flag = &only_list},
+        {"entities", NULL, "add the producer's whole entity model (Arm NN)",
+         .flag = &plan.entities},
         {"memory", "SIZE", "sort on disk beyond this (default: 128M)", .bytes = &memory},
         {"threads", "N", "decode on N threads (default: one a processor)", .count = &threads},
         {"listen", "[HOST:]PORT", "receive traces here (repeatable; default host: 127.0.0.1)",

@@ -54,7 +54,7 @@ static void render(void *context, struct tl_results *results, struct tl_buf *out
     struct tl_report *report = context;
     report->results = results;
     report->page.out = out;
-    tl_report_write(report);
+    (report->lists_entities ? tl_report_write_entities : tl_report_write)(report);
 }
 
 int main(int argc, char **argv)
@@ -67,6 +67,8 @@ int main(int argc, char **argv)
          .parse = parse_sort, .context = &report.sort},
         {"width", "N", "fit N columns, 20 or more (default: the terminal's)", .parse = parse_width,
          .context = &report.page.width},
+        {"model", NULL, "list the entities of tl-decode --entities instead",
+         .flag = &report.lists_entities},
         {"markdown", NULL, "write Markdown, as for a pull request", .flag = &report.page.markdown},
         {0}};
     setlocale(LC_CTYPE, "C.UTF-8"); /* for the widths of characters, whatever the user's locale */
@@ -75,5 +77,6 @@ int main(int argc, char **argv)
                                                 .options = options,
                                                 .prepare = fit_terminal,
                                                 .render = render,
+                                                .redraws = TL_REDRAWS_FILE_OR_TERMINAL,
                                                 .context = &report});
 }

@@ -56,7 +56,8 @@ static void read_graph(struct report *report, struct tl_str array)
 {
     struct tl_fields fields = {0};
     for (struct tl_str item; tl_next_item(&array, &item);) {
-        struct tl_str guid = tl_fields_parse(&fields, item) ? tl_field_json(&fields, "GUID") : TL_NO_STR;
+        struct tl_str guid =
+            tl_fields_parse(&fields, item) ? tl_field_json(&fields, "GUID") : TL_NO_STR;
         if (guid.p)
             ((struct details *)tl_table_get(&report->details, guid, sizeof(struct details), NULL))
                 ->json = item;
@@ -128,11 +129,11 @@ static struct entry *find_child(const struct entry *entry, const char *name)
 
 static uint32_t track_of(struct report *report, const char *name)
 {
-    return tl_feed_track(
-        report->feed, &(struct tl_track_spec){.kind = TL_TRACK_THREAD,
-                                              .tid = TL_NUMBER(report->number),
-                                              .thread = tl_feed_label(report->feed, tl_str_of(name)),
-                                              .variant = tl_hash(0, tl_str_of(name))});
+    return tl_feed_track(report->feed, &(struct tl_track_spec){
+                                           .kind = TL_TRACK_THREAD,
+                                           .tid = TL_NUMBER(report->number),
+                                           .thread = tl_feed_label(report->feed, tl_str_of(name)),
+                                           .variant = tl_hash(0, tl_str_of(name))});
 }
 
 static struct tl_str args_of(struct report *report, const struct entry *entry)
@@ -181,7 +182,8 @@ static void add_spans(struct report *report, struct entry *entry, struct room *o
 static const char *find_report(struct tl_str text)
 {
     const char *end = text.p + text.n;
-    for (const char *key; (key = tl_str_find(text, "\"ArmNN\"")); text = tl_str_between(key + 1, end)) {
+    for (const char *key; (key = tl_str_find(text, "\"ArmNN\""));
+         text = tl_str_between(key + 1, end)) {
         struct tl_str name;
         const char *brace = key, *value = tl_json_key(key, end, &name);
         while (brace > text.p && tl_json_is_space(brace[-1]))

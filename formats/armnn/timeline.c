@@ -66,7 +66,8 @@ static void on_label_link(struct armnn_capture *capture, const struct link *link
 {
     struct armnn_item *entity = armnn_store_find(&capture->entities, link->head);
     const struct label *value = tl_map_get(&capture->labels, link->tail);
-    const struct label *key = link->attribute ? tl_map_get(&capture->labels, link->attribute) : NULL;
+    const struct label *key =
+        link->attribute ? tl_map_get(&capture->labels, link->attribute) : NULL;
     if (!value)
         report_missing(capture, "missing_label_value", "value", link->tail, link);
     if (!link->attribute)

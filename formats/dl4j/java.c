@@ -62,8 +62,8 @@ static struct tl_str take_name(struct parser *parser)
 /* 0 for objects and arrays. */
 static size_t size_of(char type)
 {
-    static const uint8_t sizes[256] = {['B'] = 1, ['Z'] = 1, ['C'] = 2, ['S'] = 2,
-                                       ['I'] = 4, ['F'] = 4, ['J'] = 8, ['D'] = 8};
+    static const uint8_t sizes[256] = {
+        ['B'] = 1, ['Z'] = 1, ['C'] = 2, ['S'] = 2, ['I'] = 4, ['F'] = 4, ['J'] = 8, ['D'] = 8};
     return sizes[(uint8_t)type];
 }
 
@@ -132,7 +132,8 @@ static uint32_t read_array(struct parser *parser)
     size_t size = ITEM(class).text.n > 1 ? size_of(ITEM(class).text.p[1]) : 0;
     uint64_t count = tl_take_big(&parser->in, 4);
     uint32_t array = add_with_handle(
-        parser, (struct java_item){.bits = count, .text = tl_take_bytes(&parser->in, size * count)});
+        parser,
+        (struct java_item){.bits = count, .text = tl_take_bytes(&parser->in, size * count)});
     for (; !size && count && !parser->in.failed; count--)
         add_member(parser, array, &last, (struct java_item){.of = read_item(parser)});
     return array;

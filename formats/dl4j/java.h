@@ -5,12 +5,12 @@
 
 /* Items are numbered from 1. Number 0 stands for null, and reads as zero or empty. */
 struct java_item {
-    struct tl_str text;  /* a string, a class's name, or the values of an array of primitives */
-    uint64_t bits;       /* a primitive's value, or the length of an array */
-    struct tl_str field; /* the field that it is the value of, or that it describes */
-    char type;           /* a field's type letter */
-    uint8_t flags;       /* a class's */
-    uint32_t of;         /* an object's class, a class's superclass, or what a member refers to */
+    struct tl_str text;   /* a string, a class's name, or the values of an array of primitives */
+    uint64_t bits;        /* a primitive's value, or the length of an array */
+    struct tl_str field;  /* the field that it is the value of, or that it describes */
+    char type;            /* a field's type letter */
+    uint8_t flags;        /* a class's */
+    uint32_t of;          /* an object's class, a class's superclass, or what a member refers to */
     uint32_t first, next; /* members: a class's fields; an object's values, then its contents */
 };
 

@@ -32,7 +32,8 @@ struct store {
     struct dl4j_record record;
 };
 
-static struct tl_str read_at(const struct store *store, struct tl_buf *buf, uint64_t at, size_t count)
+static struct tl_str read_at(const struct store *store, struct tl_buf *buf, uint64_t at,
+                             size_t count)
 {
     buf->n = 0;
     ssize_t got = pread(store->fd, tl_buf_room(buf, count), count, (off_t)at);

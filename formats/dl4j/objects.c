@@ -32,9 +32,10 @@ static struct tl_cursor longs(struct object object, const char *name)
 
 static void read_static(struct object top, struct dl4j_record *record)
 {
-    static const char *const texts[DL4J_TEXTS] = {
-        "swOsName",     "swArch",             "swHostName",         "swJvmName",
-        "swJvmVersion", "swNd4jBackendClass", "swNd4jDataTypeName", "modelClassName"};
+    static const char *const texts[DL4J_TEXTS] = {"swOsName",           "swArch",
+                                                  "swHostName",         "swJvmName",
+                                                  "swJvmVersion",       "swNd4jBackendClass",
+                                                  "swNd4jDataTypeName", "modelClassName"};
     for (size_t i = 0; i < DL4J_TEXTS; i++)
         record->texts[i] = field(top, texts[i])->text;
     record->has_software = integer(top, "hasSoftwareInfo");
@@ -67,7 +68,8 @@ static void read_update(struct object top, struct dl4j_record *record)
     record->has_score = integer(top, "scorePresent");
     record->score = real(top, "score");
     record->has_memory = integer(top, "memoryUsePresent");
-    record->jvm = (struct dl4j_memory){integer(top, "jvmCurrentBytes"), integer(top, "jvmMaxBytes")};
+    record->jvm =
+        (struct dl4j_memory){integer(top, "jvmCurrentBytes"), integer(top, "jvmMaxBytes")};
     record->off_heap =
         (struct dl4j_memory){integer(top, "offHeapCurrentBytes"), integer(top, "offHeapMaxBytes")};
     struct tl_cursor used = longs(top, "deviceCurrentBytes"), maxima = longs(top, "deviceMaxBytes");
@@ -89,10 +91,10 @@ enum dl4j_kind dl4j_read_java(struct tl_str bytes, struct dl4j_record *record)
 {
     struct java_stream stream = {0};
     const struct object top = {&stream, java_parse(&stream, bytes)};
-    enum dl4j_kind kind = !top.item                                       ? DL4J_MALFORMED
-                          : field(top, "iterationCount")->type            ? DL4J_UPDATE
+    enum dl4j_kind kind = !top.item                                      ? DL4J_MALFORMED
+                          : field(top, "iterationCount")->type           ? DL4J_UPDATE
                           : field(top, "hwJvmAvailableProcessors")->type ? DL4J_STATIC
-                                                                          : DL4J_OTHER;
+                                                                         : DL4J_OTHER;
     if (kind >= DL4J_STATIC) {
         dl4j_record_clear(record);
         record->session = field(top, "sessionID")->text;

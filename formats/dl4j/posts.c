@@ -36,8 +36,8 @@ static bool decode_base64(struct tl_str text, struct tl_buf *bytes)
 
 enum dl4j_kind dl4j_post_read(struct dl4j_post *post, struct tl_str body)
 {
-    struct tl_str data = tl_fields_parse(&post->fields, body) ? tl_field_text(&post->fields, "data")
-                                                              : TL_NO_STR;
+    struct tl_str data =
+        tl_fields_parse(&post->fields, body) ? tl_field_text(&post->fields, "data") : TL_NO_STR;
     if (!data.n || !tl_field_json(&post->fields, "type").p || !decode_base64(data, &post->bytes))
         return DL4J_MALFORMED;
     enum dl4j_kind kind = dl4j_read(tl_buf_text(&post->bytes), &post->record);

@@ -39,8 +39,9 @@ static int64_t number_cell(const json_t *table, size_t row)
 static void read_tables(struct dl4j_record *record, const json_t *hardware, const json_t *software)
 {
     enum { FIRST_DEVICE_ROW = 4 };
-    static const enum dl4j_text rows[] = {DL4J_OS,          DL4J_HOST,    DL4J_ARCH,     DL4J_JVM_NAME,
-                                          DL4J_JVM_VERSION, DL4J_BACKEND, DL4J_DATA_TYPE};
+    static const enum dl4j_text rows[] = {DL4J_OS,       DL4J_HOST,        DL4J_ARCH,
+                                          DL4J_JVM_NAME, DL4J_JVM_VERSION, DL4J_BACKEND,
+                                          DL4J_DATA_TYPE};
     record->has_hardware = hardware;
     record->has_software = software;
     record->jvm.max = number_cell(hardware, 0);

@@ -139,7 +139,8 @@ static void read_update(struct tl_cursor *in, struct dl4j_record *record)
         int64_t count = take_int(&collectors.block), ms = take_int(&collectors.block);
         struct tl_str name = take_string(in);
         if (record->collector_count < DL4J_MOST_PAIRS)
-            record->collectors[record->collector_count++] = (struct dl4j_collector){name, count, ms};
+            record->collectors[record->collector_count++] =
+                (struct dl4j_collector){name, count, ms};
     }
     skip_names(in);
     skip_names(in);

@@ -148,8 +148,8 @@ static uint32_t new_track(struct worker *worker, struct tl_str name, const char 
 static uint32_t fixed_track(struct worker *worker, int which)
 {
     static const char *const names[FIXED_TRACKS][2] = {
-        {"jvm", "bytes"},           {"off_heap", "bytes"},        {"iteration"}, {"score"},
-        {"examples_per_s", NULL}, {"minibatches_per_s", NULL}};
+        {"jvm", "bytes"}, {"off_heap", "bytes"},    {"iteration"},
+        {"score"},        {"examples_per_s", NULL}, {"minibatches_per_s", NULL}};
     if (!worker->tracks[which])
         worker->tracks[which] = new_track(worker, tl_str_of(names[which][0]), names[which][1]);
     return worker->tracks[which];
@@ -238,7 +238,8 @@ static void update(struct dl4j_workers *workers, struct worker *worker,
     for (size_t i = 0; i < record->collector_count; i++)
         add_collection(workers, worker, ts, &record->collectors[i]);
     if (workers->is_live)
-        tl_recorder_advance(worker->recorder, worker->watermark = TL_MAX(worker->watermark, ts) + 1);
+        tl_recorder_advance(worker->recorder,
+                            worker->watermark = TL_MAX(worker->watermark, ts) + 1);
 }
 
 void dl4j_workers_add(struct dl4j_workers *workers, enum dl4j_kind kind,

@@ -4,6 +4,7 @@
 
 #include <isa-l/igzip_lib.h>
 
+#include "base/clock.h"
 #include "html/data.h"
 
 static const unsigned char viewer[] = {
@@ -89,6 +90,19 @@ static void pack_details(const struct tl_html_data *data, struct tl_buf *gzip, s
     tl_buf_free(&lines);
 }
 
+/* A live page looks for its successor by loading its own file in a frame. */
+static void put_viewer(struct tl_buf *out, bool is_live)
+{
+    struct tl_str page = {(const char *)viewer, sizeof viewer};
+    const char *policy = tl_str_find(page, "script-src");
+    tl_buf_add(out, tl_str_between(page.p, policy));
+    tl_buf_puts(out, is_live ? "frame-src 'self' file:; " : "");
+    tl_buf_add(out, tl_str_between(policy, page.p + page.n));
+    if (is_live)
+        tl_buf_printf(out, "<template id=\"revision\" title=\"%lld\"></template>\n",
+                      (long long)tl_clock_ns());
+}
+
 void tl_html_write(struct tl_results *results, struct tl_buf *out)
 {
     struct tl_buf gzip = {0};
@@ -103,7 +117,7 @@ void tl_html_write(struct tl_results *results, struct tl_buf *out)
             break;
         tl_html_data_free(&data);
     }
-    tl_buf_add(out, (struct tl_str){(const char *)viewer, sizeof viewer});
+    put_viewer(out, results->provisional);
     put_block(out, "data", tl_buf_text(&gzip));
     pack_details(&data, &gzip, ROOM_FOR_GZIP - TL_MIN(gzip.n, ROOM_FOR_GZIP));
     put_block(out, "details", tl_buf_text(&gzip));

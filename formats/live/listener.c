@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <sys/eventfd.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -13,7 +14,15 @@
 #include "base/spool.h"
 #include "live/sockets.h"
 
-enum { READ_BYTES = 64 << 10, LINGER_MS = 1000, RETRY_US = 50000, LAST_ROUNDS = 128 };
+enum {
+    READ_BYTES = 64 << 10,
+    LINGER_MS = 1000,
+    RETRY_US = 50000,
+    LAST_ROUNDS = 128,
+    POSTS_MS = 50
+};
+
+#define SAVED_POSTS "%s/posts.ndjson"
 
 struct tl_connection {
     int fd, saved_fd;
@@ -29,6 +38,9 @@ struct tl_listener {
     pthread_t thread;
     _Atomic bool finished;
     struct tl_connection *_Atomic first, *_Atomic *to_hand_out;
+    struct tl_http *http;
+    FILE *saved_posts;
+    int posts_failure; /* an errno */
 
     /* The thread's own until it has finished. */
     TL_VEC(struct pollfd) polled; /* the wake-up, the listening sockets, then `open` */
@@ -119,7 +131,8 @@ static void close_connection(struct tl_listener *listener, size_t index)
     size_t polled_index = fixed_count(listener) + index;
     listener->polled.at[polled_index] = listener->polled.at[--listener->polled.n];
     listener->open.at[index] = listener->open.at[--listener->open.n];
-    close(connection->fd);
+    if (connection->fd >= 0)
+        close(connection->fd);
     if (connection->saved_fd >= 0 && close(connection->saved_fd) < 0)
         fail_to_save(listener);
     if (connection->input)
@@ -128,9 +141,29 @@ static void close_connection(struct tl_listener *listener, size_t index)
         free_connection(connection);
 }
 
+/* A connection is not polled as ready until it has sent this much, or has closed. */
+static void await_bytes(int fd, int count)
+{
+    setsockopt(fd, SOL_SOCKET, SO_RCVLOWAT, &count, sizeof count);
+}
+
+static bool speaks_http(int fd)
+{
+    char first[TL_HTTP_SIGNATURE];
+    ssize_t count = recv(fd, first, sizeof first, MSG_PEEK);
+    await_bytes(fd, 1);
+    return count > 0 && tl_http_recognises((struct tl_str){first, (size_t)count});
+}
+
 static void receive(struct tl_listener *listener, size_t index)
 {
     struct tl_connection *connection = listener->open.at[index];
+    if (!connection->input && speaks_http(connection->fd)) {
+        tl_http_serve(listener->http, connection->fd);
+        connection->fd = -1;
+        close_connection(listener, index);
+        return;
+    }
     ssize_t count = read(connection->fd, listener->bytes, sizeof listener->bytes);
     if (count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR))
         close_connection(listener, index);
@@ -149,6 +182,7 @@ static void accept_all(struct tl_listener *listener, int from)
     for (int fd; (fd = accept4(from, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC)) >= 0;) {
         struct tl_connection *connection = *TL_APPEND(listener->open) =
             tl_alloc(sizeof *connection);
+        await_bytes(fd, TL_HTTP_SIGNATURE);
         connection->fd = fd;
         connection->saved_fd = -1;
         connection->spool = TL_SPOOL;
@@ -188,13 +222,21 @@ static void *listen_until_done(void *context)
     struct tl_listener *listener = context;
     int64_t wanted = listener->options->connections;
     while (!stop_asked) {
-        bool is_quiet = !listener->open.n && listener->count >= TL_MAX(wanted, 1);
-        if (!poll_once(listener, !is_quiet ? -1 : wanted ? 0 : LINGER_MS))
+        int64_t posts = tl_http_count(listener->http);
+        bool is_quiet = !listener->open.n &&
+                        (wanted ? listener->count + posts >= wanted : listener->count && !posts);
+        if (!is_quiet)
+            poll_once(listener, wanted && tl_http_is_serving(listener->http) ? POSTS_MS : -1);
+        else if (!poll_once(listener, posts    ? POSTS_MS
+                                      : wanted ? 0
+                                               : LINGER_MS) &&
+                 posts == tl_http_count(listener->http))
             break;
     }
     /* What was sent before the signal is kept, but a sender that never pauses is not waited for. */
     for (int round = 0; stop_asked && round < LAST_ROUNDS && poll_once(listener, 0);)
         round++;
+    tl_http_stop(listener->http);
     struct pollfd *connected = listener->polled.at + fixed_count(listener);
     qsort(connected, listener->open.n, sizeof *connected, by_descriptor);
     tl_sockets_hand_over(connected, listener->open.n);
@@ -212,9 +254,10 @@ static int prepare_folder(struct tl_listener *listener, struct tl_error *error)
     const char *folder = listener->options->save;
     if ((mkdir(folder, 0777) < 0 && errno != EEXIST) || access(folder, W_OK | X_OK) < 0)
         return tl_fail(error, "cannot save in %s: %s", folder, strerror(errno));
-    char *first = saved_path(listener, 0);
-    bool is_used = access(first, F_OK) == 0;
+    char *first = saved_path(listener, 0), *posts = tl_format(SAVED_POSTS, folder);
+    bool is_used = access(first, F_OK) == 0 || access(posts, F_OK) == 0;
     free(first);
+    free(posts);
     return is_used ? tl_fail(error, "%s already holds a capture; save in another folder", folder)
                    : 0;
 }
@@ -253,12 +296,14 @@ struct tl_listener *tl_listener_open(const struct tl_listener_options *options,
 {
     struct tl_listener *listener = tl_alloc(sizeof *listener);
     listener->options = options;
+    listener->http = tl_http_new(options->http);
     listener->last = listener->to_hand_out = &listener->first;
     *TL_APPEND(listener->polled) = (struct pollfd){.events = POLLIN};
     if (start(listener, error) == 0)
         return listener;
     while (listener->polled.n > 1)
         close(listener->polled.at[--listener->polled.n].fd);
+    tl_http_free(listener->http);
     free(listener->polled.at);
     free(listener);
     return NULL;
@@ -270,6 +315,27 @@ struct tl_connection *tl_listener_next(struct tl_listener *listener)
     if (connection)
         listener->to_hand_out = &connection->next;
     return connection;
+}
+
+struct tl_http *tl_listener_http(const struct tl_listener *listener)
+{
+    return listener->http;
+}
+
+bool tl_listener_next_post(struct tl_listener *listener, struct tl_str *body)
+{
+    bool has_post = tl_http_next(listener->http, body);
+    if (!has_post || !listener->options->save || listener->posts_failure)
+        return has_post;
+    if (!listener->saved_posts) {
+        char *path = tl_format(SAVED_POSTS, listener->options->save);
+        listener->saved_posts = fopen(path, "wxe");
+        free(path);
+    }
+    FILE *file = listener->saved_posts;
+    if (!file || fprintf(file, "%.*s\n", TL_STR_ARG(*body)) < 0 || fflush(file) != 0)
+        listener->posts_failure = errno;
+    return true;
 }
 
 bool tl_listener_finished(const struct tl_listener *listener)
@@ -284,6 +350,11 @@ int tl_listener_close(struct tl_listener *listener, struct tl_error *error)
         next = connection->next;
         free_connection(connection);
     }
+    if (listener->saved_posts && fclose(listener->saved_posts) != 0)
+        fail_to_save(listener);
+    if ((errno = listener->posts_failure))
+        fail_to_save(listener);
+    tl_http_free(listener->http);
     int result = listener->failed ? -1 : 0;
     *error = listener->error;
     free(listener->polled.at);

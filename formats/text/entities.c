@@ -1,4 +1,5 @@
-/* tl-render-text --model: `entity` records, laid out as Arm NN's TimelineModel describes its own. */
+/* tl-render-text --model: `entity` records, laid out as Arm NN's TimelineModel describes its own.
+ */
 #include "base/utf8.h"
 #include "stream/labels.h"
 #include "text/report.h"
@@ -21,7 +22,8 @@ static struct entity *entity_of(struct listing *listing, struct tl_str id)
     listing->key.n = 0;
     tl_buf_printf(&listing->key, "%u/%.*s", listing->source ? listing->source->id.index : 0,
                   TL_STR_ARG(id));
-    return tl_table_get(&listing->entities, tl_buf_text(&listing->key), sizeof(struct entity), NULL);
+    return tl_table_get(&listing->entities, tl_buf_text(&listing->key), sizeof(struct entity),
+                        NULL);
 }
 
 static bool next_entity(struct listing *listing, size_t *position, struct tl_str *id)

@@ -23,11 +23,14 @@ struct tl_report {
     struct tl_results *results;
     size_t top; /* rows in a table */
     enum tl_sort sort;
+    bool lists_entities;
     struct tl_fields fields; /* the record in hand */
     struct tl_buf label;
 };
 
 void tl_report_write(struct tl_report *report);
+/* In place of the report: every `entity` record, with its relatives. */
+void tl_report_write_entities(struct tl_report *report);
 
 typedef void tl_section(struct tl_report *report);
 

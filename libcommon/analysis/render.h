@@ -11,6 +11,8 @@ struct tl_renderer {
     void (*prepare)(void *context, const struct tl_command *command);
     void (*render)(void *context, struct tl_results *results, struct tl_buf *out);
     void *context;
+    /* Whether it takes --every, and whether it can then do without -o. */
+    enum { TL_RENDERS_ONCE, TL_REDRAWS_FILE, TL_REDRAWS_FILE_OR_TERMINAL } redraws;
 };
 
 /* Reads the rest of the input through every stage. The results are not yet indexed. */

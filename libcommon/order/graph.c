@@ -22,6 +22,12 @@ static void queue_edge(struct tl_graph *graph, struct tl_graph_edge *edge)
     edge->queued = true;
 }
 
+static uint64_t stream_id(struct tl_graph *graph, const char *type, uint64_t id)
+{
+    return graph->is_private ? tl_recorder_own_id(graph->recorder, type, id)
+                             : tl_recorder_run_id(graph->recorder, type, id);
+}
+
 struct tl_str tl_graph_keep(struct tl_graph *graph, struct tl_str text)
 {
     return tl_arena_copy(&graph->arena, text);
@@ -35,7 +41,7 @@ struct tl_graph_node *tl_graph_node(struct tl_graph *graph, uint64_t id)
     node = *TL_APPEND(graph->nodes) = tl_arena_alloc(&graph->arena, sizeof *node);
     *node = (struct tl_graph_node){
         .id = id,
-        .label = tl_recorder_node(graph->recorder, tl_recorder_run_id(graph->recorder, "node", id)),
+        .label = tl_recorder_node(graph->recorder, stream_id(graph, "node", id)),
         .created = TL_NONE,
         .dropped = TL_NONE};
     tl_map_put(&graph->node_ids, id, node);
@@ -49,7 +55,7 @@ struct tl_graph_edge *tl_graph_edge(struct tl_graph *graph, uint64_t id)
     if (TL_LIKELY(edge))
         return edge;
     struct tl_buf member = {0};
-    tl_put_id(&member, "edge", tl_recorder_run_id(graph->recorder, "edge", id));
+    tl_put_id(&member, "edge", stream_id(graph, "edge", id));
     edge = *TL_APPEND(graph->edges) = tl_arena_alloc(&graph->arena, sizeof *edge);
     *edge = (struct tl_graph_edge){.id = id,
                                    .member = tl_graph_keep(graph, tl_buf_text(&member)),

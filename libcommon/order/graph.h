@@ -37,6 +37,7 @@ struct tl_graph_edge {
 /* Zero but for `recorder` is empty. */
 struct tl_graph {
     struct tl_recorder *recorder;
+    bool is_private; /* its ids mean nothing in the run's other sources */
     TL_VEC(struct tl_graph_node *) nodes, queued_nodes;
     TL_VEC(struct tl_graph_edge *) edges, queued_edges;
     struct tl_map node_ids, edge_ids;

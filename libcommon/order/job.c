@@ -7,7 +7,7 @@
 
 void tl_outlet_open(struct tl_outlet *outlet, struct tl_buf *out, bool live)
 {
-    *outlet = (struct tl_outlet){.out = out, .turns = TL_TURNSTILE};
+    *outlet = (struct tl_outlet){.out = out, .live = live, .turns = TL_TURNSTILE};
     tl_record_open(out, "stream");
     tl_put_int(out, "version", TL_RECORDS_VERSION);
     if (live)

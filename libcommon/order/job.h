@@ -8,6 +8,7 @@
 
 struct tl_outlet {
     struct tl_buf *out;
+    bool live;
     struct tl_turnstile turns;
     struct tl_table sources; /* the names taken so far */
     struct tl_table failed;  /* inputs that were not read whole */

@@ -218,15 +218,36 @@ void tl_pairing_push(struct tl_pairing *pairing, uint64_t id, const struct tl_it
     push(pairing, lane, item);
 }
 
-int64_t tl_pairing_earliest(const struct tl_pairing *pairing)
+static const struct lane *oldest_lane(const struct tl_pairing *pairing)
 {
-    int64_t earliest = INT64_MAX;
+    const struct lane *oldest = NULL;
     for (size_t i = 0; i < pairing->lanes.size; i++) {
         const struct lane *lane = pairing->lanes.entries[i].value;
-        if (lane && lane->stack.n)
-            earliest = TL_MIN(earliest, lane->stack.at[0].ts);
+        if (lane && lane->stack.n && (!oldest || lane->stack.at[0].ts < oldest->stack.at[0].ts))
+            oldest = lane;
     }
-    return earliest;
+    return oldest;
+}
+
+int64_t tl_pairing_earliest(const struct tl_pairing *pairing)
+{
+    const struct lane *lane = oldest_lane(pairing);
+    return lane ? lane->stack.at[0].ts : INT64_MAX;
+}
+
+size_t tl_pairing_oldest(const struct tl_pairing *pairing, struct tl_open_span *spans, size_t most)
+{
+    const struct lane *lane = oldest_lane(pairing);
+    size_t count = 0;
+    for (size_t i = 0; lane && i < lane->stack.n && count < most; i++) {
+        const struct held *held = &lane->stack.at[i];
+        struct tl_item item = {0};
+        tl_item_unpack(&item, lane->packed.p + held->offset);
+        if (!held->waiting)
+            spans[count++] =
+                (struct tl_open_span){held->ts, held->name, item.flags >> TL_ACTIVITY_SHIFT & 3};
+    }
+    return count;
 }
 
 /* Pairing is serial, but sorting what it yields is half the work. So threads take turns: each pairs

@@ -23,6 +23,15 @@ struct tl_pairing *tl_pairing_new(struct tl_recorder *recorder);
 void tl_pairing_push(struct tl_pairing *pairing, uint64_t lane, const struct tl_item *item);
 /* The earliest time at which a span is still held here, or INT64_MAX. */
 int64_t tl_pairing_earliest(const struct tl_pairing *pairing);
+
+struct tl_open_span {
+    int64_t ts;
+    uint32_t name;
+    enum tl_activity activity;
+};
+/* Lists the open spans of the lane that has the earliest, outermost first, and returns how many. */
+size_t tl_pairing_oldest(const struct tl_pairing *pairing, struct tl_open_span *spans, size_t most);
+
 /* Pairs the recorder's unpaired items, and lets what never ended run to its last known time. */
 void tl_pairing_finish(struct tl_pairing *pairing);
 void tl_pairing_free(struct tl_pairing *pairing);

@@ -2,6 +2,7 @@
 
 #include "base/json_write.h"
 #include "order/pairing.h"
+#include "order/running.h"
 #include "order/writer.h"
 
 #define ORIGIN_STEP INT64_C(1000000000000000)
@@ -141,6 +142,17 @@ static const char *fix_source(struct tl_recorder *recorder)
     return recorder->source;
 }
 
+uint64_t tl_recorder_own_id(struct tl_recorder *recorder, const char *type, uint64_t number)
+{
+    fix_source(recorder);
+    return tl_hash_number(tl_hash(recorder->source_hash, tl_str_of(type)), number);
+}
+
+void tl_recorder_incomplete(struct tl_recorder *recorder)
+{
+    recorder->damaged = true;
+}
+
 struct tl_buf *tl_recorder_open(struct tl_recorder *recorder, const char *type)
 {
     tl_record_open(&recorder->records, type);
@@ -240,6 +252,8 @@ void tl_recorder_advance(struct tl_recorder *recorder, int64_t watermark)
     int64_t earliest = tl_pairing_earliest(recorder->pairing);
     if (has_events(recorder))
         write_until(recorder, TL_MIN(TL_MIN(watermark, earliest), INT64_MAX - 1));
+    if (recorder->writer && recorder->job->outlet->live)
+        tl_running_report(recorder, tl_job_output(recorder->job));
 }
 
 void tl_recorder_close(struct tl_recorder *recorder)

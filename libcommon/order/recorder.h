@@ -33,6 +33,8 @@ int64_t tl_recorder_time(struct tl_recorder *recorder, int64_t ts);
 
 /* An id for a node, edge or group that is the same in every source of the run. */
 uint64_t tl_recorder_run_id(const struct tl_recorder *recorder, const char *type, uint64_t number);
+/* One that no other source has. It fixes the source's name. */
+uint64_t tl_recorder_own_id(struct tl_recorder *recorder, const char *type, uint64_t number);
 /* What a span has in place of a name. The decoder declares the node itself. */
 const struct tl_label *tl_recorder_node(struct tl_recorder *recorder, uint64_t id);
 
@@ -73,6 +75,8 @@ void tl_recorder_problem(struct tl_recorder *recorder, const char *what,
 /* The same for input that breaks its format: the source is incomplete, and the status 1. */
 void tl_recorder_damage(struct tl_recorder *recorder, const char *what,
                         const struct tl_place *place, const char *format, ...) TL_PRINTF(4);
+/* Makes the source incomplete, for damage that another source of its input reports. */
+void tl_recorder_incomplete(struct tl_recorder *recorder);
 /* Adds `count` to a problem already met and returns true, or returns false for a new one. */
 bool tl_recorder_repeat(struct tl_recorder *recorder, const char *what, int64_t count);
 

@@ -34,6 +34,12 @@ struct tl_mark {
     struct tl_str members;
 };
 
+/* See running.h. `due` and `latest_seen` are on this machine's clock, the others on the trace's. */
+struct tl_running {
+    int64_t earliest, latest, latest_seen, due;
+    bool is_shown;
+};
+
 struct tl_recorder {
     struct tl_job *job;
     const char *format;
@@ -54,6 +60,7 @@ struct tl_recorder {
     struct tl_pairing *pairing;
     struct tl_writer *writer; /* NULL until the source is declared */
     int64_t written_until;
+    struct tl_running running;
 
     char *source; /* run/name, once fixed */
     uint64_t source_hash;

@@ -82,10 +82,14 @@ static void close_file(struct tl_reader *reader)
 
 static bool read_line(struct tl_reader *reader, struct tl_str *line)
 {
-    if (TL_UNLIKELY(reader->live) && reader->flush_when_live) {
+    bool flushes = reader->live && reader->flush_when_live;
+    if (TL_UNLIKELY(flushes || reader->before_reading)) {
         struct tl_str held = tl_input_peek(reader->input, 0);
-        if (!memchr(held.p, '\n', held.n))
+        bool may_wait = !reader->input->ended && !memchr(held.p, '\n', held.n);
+        if (may_wait && flushes)
             tl_buf_flush(reader->flush_when_live);
+        if (may_wait && reader->before_reading)
+            reader->before_reading(reader->context, reader->input->fd);
     }
     bool is_stream = reader->records_in_file ||
                      tl_str_starts(tl_input_peek(reader->input, sizeof TYPE_FIRST), TYPE_FIRST);

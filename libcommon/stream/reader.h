@@ -35,6 +35,10 @@ struct tl_reader {
     struct tl_input *input;
     struct tl_buf *flush_when_live; /* flushed before waiting for more of a live stream */
 
+    /* Unless NULL, called between records whenever reading the next may have to wait. */
+    void (*before_reading)(void *context, int fd);
+    void *context;
+
     char **paths;
     size_t paths_left;
     uint64_t line_number, records_in_file;

@@ -10,6 +10,7 @@ struct tl_result {
 struct tl_results {
     struct tl_catalog *catalog; /* borrowed */
     bool partial, excerpt;
+    bool provisional; /* more is still arriving */
     struct tl_buf text;
     TL_VEC(struct tl_result) records; /* in stream order, with the stages' results last */
     struct tl_table types;

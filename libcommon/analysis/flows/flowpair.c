@@ -3,7 +3,7 @@
 #include "analysis/flows/traffic.h"
 #include "analysis/ranks/ranks.h"
 
-enum { FLOWS_IN_A_REPORT = 20000 };
+enum { FLOWS_IN_A_REPORT = 20000, MOST_CARRIED = 1 << 18 };
 
 struct flowpair {
     struct tl_stage stage;
@@ -21,6 +21,7 @@ struct flowpair {
     /* During a snapshot. */
     struct tl_buf *out;
     bool final;
+    size_t carried;
 };
 
 static bool push(struct tl_stage *stage, const struct tl_record *record)
@@ -77,7 +78,9 @@ static void on_leave(void *context, const struct tl_end *end)
     tl_traffic_unpaired(&flowpair->traffic, end, 1);
     if (!flowpair->for_report)
         tl_end_write(flowpair->out, end);
-    if (!flowpair->final) {
+    /* An end gets a second chance, and more only while few are waiting: a live run may never end.
+     */
+    if (!flowpair->final && (!end->counted || flowpair->carried++ < MOST_CARRIED)) {
         struct tl_end again = *end;
         again.counted = true;
         tl_ends_add(&flowpair->ends, &again);
@@ -101,6 +104,7 @@ static void snapshot(struct tl_stage *stage, struct tl_buf *out, bool final)
     struct flowpair *flowpair = (struct flowpair *)stage;
     flowpair->out = out;
     flowpair->final = final;
+    flowpair->carried = 0;
     if (final)
         tl_ranks_release_ends(flowpair->ranks);
     tl_match_ends(&flowpair->ends, &flowpair->matcher);

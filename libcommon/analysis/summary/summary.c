@@ -5,8 +5,9 @@
 #define FOLDS(X)                                                                                   \
     X(stats)                                                                                       \
     X(stacks)                                                                                      \
-    X(counters) X(timeline) X(overview) X(threads) X(links) X(programs) X(devices) X(hotspots)     \
-        X(stragglers)
+    X(counters)                                                                                    \
+    X(timeline) X(overview) X(threads) X(links) X(programs) X(devices) X(hotspots) X(stragglers)   \
+        X(memory)
 
 #define X(name) extern const struct tl_fold tl_fold_##name;
 FOLDS(X)

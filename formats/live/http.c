@@ -1,0 +1,212 @@
+#include "live/http.h"
+
+#include <microhttpd.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+#include "base/spool.h"
+
+enum { STALL_SECONDS = 10, MOST_CONNECTIONS = 4096, BODIES_HELD = 4 };
+
+struct tl_http {
+    struct tl_http_options options;
+    struct MHD_Daemon *daemon;
+    struct tl_spool spool;
+    struct tl_input *lines;
+    int64_t taken;
+    size_t held; /* in unfinished bodies */
+    _Atomic int64_t count, faults[TL_HTTP_FAULTS];
+    _Atomic bool stopping;
+};
+
+/* One for each connection. */
+struct exchange {
+    struct tl_buf body;
+    bool is_unanswered;
+};
+
+bool tl_http_recognises(struct tl_str first)
+{
+    static const char *const methods[] = {"POST", "GET ", "HEAD", "PUT ", "OPTI"};
+    return tl_str_index(first, methods, TL_COUNT(methods)) >= 0;
+}
+
+static struct exchange *exchange_of(struct MHD_Connection *connection)
+{
+    return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+}
+
+static void conclude(struct tl_http *http, struct exchange *exchange)
+{
+    http->held -= exchange->body.n;
+    tl_buf_free(&exchange->body);
+    *exchange = (struct exchange){0};
+}
+
+static void on_connection(void *context, struct MHD_Connection *connection, void **state,
+                          enum MHD_ConnectionNotificationCode code)
+{
+    struct tl_http *http = context;
+    struct exchange *exchange = *state;
+    (void)connection;
+    if (code == MHD_CONNECTION_NOTIFY_STARTED) {
+        *state = exchange = tl_alloc(sizeof *exchange);
+        exchange->is_unanswered = true;
+    } else if (exchange) {
+        http->faults[TL_HTTP_BROKEN] += exchange->is_unanswered && !http->stopping;
+        conclude(http, exchange);
+        free(exchange);
+    }
+}
+
+static void *on_request_line(void *context, const char *uri, struct MHD_Connection *connection)
+{
+    (void)context;
+    (void)uri;
+    exchange_of(connection)->is_unanswered = true;
+    return NULL;
+}
+
+static enum MHD_Result answer(struct tl_http *http, struct MHD_Connection *connection,
+                              unsigned status, const char *text)
+{
+    conclude(http, exchange_of(connection));
+    struct MHD_Response *response =
+        MHD_create_response_from_buffer(strlen(text), (void *)text, MHD_RESPMEM_PERSISTENT);
+    enum MHD_Result result = MHD_queue_response(connection, status, response);
+    MHD_destroy_response(response);
+    return result;
+}
+
+static enum MHD_Result on_headers(struct tl_http *http, struct MHD_Connection *connection,
+                                  const char *method)
+{
+    const char *length = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Content-Length");
+    if (strcmp(method, "POST") != 0)
+        return answer(http, connection, MHD_HTTP_METHOD_NOT_ALLOWED,
+                      "tl-decode only receives here. The report is the file that -o names.\n");
+    /* Any web page can make a browser post to this machine. */
+    if (MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Origin"))
+        return answer(http, connection, MHD_HTTP_FORBIDDEN, "Web pages may not post here.\n");
+    if (!length || strtoull(length, NULL, 10) <= http->options.longest_body)
+        return MHD_YES;
+    http->faults[TL_HTTP_OVERSIZED]++;
+    return answer(http, connection, MHD_HTTP_CONTENT_TOO_LARGE, "The body is too large.\n");
+}
+
+static enum MHD_Result on_part(struct tl_http *http, struct exchange *exchange, struct tl_str part)
+{
+    size_t longest = http->options.longest_body, length = exchange->body.n + part.n;
+    /* When memory is short it is the large bodies that go. */
+    if (length > longest || (http->held > BODIES_HELD * longest && length > longest / 64)) {
+        http->faults[TL_HTTP_OVERSIZED]++;
+        conclude(http, exchange);
+        return MHD_NO;
+    }
+    tl_buf_add(&exchange->body, part);
+    http->held += part.n;
+    return MHD_YES;
+}
+
+static enum MHD_Result on_body(struct tl_http *http, struct MHD_Connection *connection)
+{
+    struct tl_buf *body = &exchange_of(connection)->body;
+    if (!http->options.accepts(tl_buf_text(body))) {
+        http->faults[TL_HTTP_MALFORMED]++;
+        return answer(http, connection, MHD_HTTP_BAD_REQUEST, "The body is no record.\n");
+    }
+    for (char *newline = body->p; (newline = strchr(newline, '\n'));)
+        *newline = ' ';
+    tl_spool_write(&http->spool, tl_buf_text(body));
+    tl_spool_write(&http->spool, TL_STR("\n"));
+    http->count++;
+    return answer(http, connection, MHD_HTTP_OK, "");
+}
+
+static enum MHD_Result on_request(void *context, struct MHD_Connection *connection, const char *url,
+                                  const char *method, const char *version, const char *bytes,
+                                  size_t *count, void **seen)
+{
+    (void)url;
+    (void)version;
+    struct tl_str part = {bytes, *count};
+    *count = 0;
+    if (*seen)
+        return part.n ? on_part(context, exchange_of(connection), part)
+                      : on_body(context, connection);
+    *seen = context;
+    return on_headers(context, connection, method);
+}
+
+static ptrdiff_t produce(struct tl_input *input, char *out, size_t room)
+{
+    return (ptrdiff_t)tl_spool_read(input->state, out, room);
+}
+
+struct tl_http *tl_http_new(const struct tl_http_options *options)
+{
+    struct tl_http *http = tl_alloc(sizeof *http);
+    http->options = *options;
+    http->spool = TL_SPOOL;
+    http->lines = tl_input_from_memory("POST", TL_NO_STR);
+    http->lines->produce = produce;
+    http->lines->state = &http->spool;
+    return http;
+}
+
+void tl_http_serve(struct tl_http *http, int fd)
+{
+    struct sockaddr_storage peer;
+    socklen_t length = sizeof peer;
+    if (!http->daemon)
+        http->daemon = MHD_start_daemon(
+            MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_NO_LISTEN_SOCKET | MHD_USE_ITC, 0, NULL, NULL,
+            on_request, http, MHD_OPTION_NOTIFY_CONNECTION, on_connection, http,
+            MHD_OPTION_URI_LOG_CALLBACK, on_request_line, http, MHD_OPTION_CONNECTION_TIMEOUT,
+            (unsigned)STALL_SECONDS, MHD_OPTION_CONNECTION_LIMIT, (unsigned)MOST_CONNECTIONS,
+            MHD_OPTION_END);
+    bool is_usable = http->daemon && getpeername(fd, (struct sockaddr *)&peer, &length) == 0;
+    if (!is_usable)
+        close(fd);
+    if (!is_usable || !MHD_add_connection(http->daemon, fd, (struct sockaddr *)&peer, length))
+        http->faults[TL_HTTP_BROKEN]++;
+}
+
+void tl_http_stop(struct tl_http *http)
+{
+    http->stopping = true;
+    if (http->daemon)
+        MHD_stop_daemon(http->daemon);
+    http->daemon = NULL;
+}
+
+void tl_http_free(struct tl_http *http)
+{
+    tl_input_close(http->lines);
+    tl_spool_free(&http->spool);
+    free(http);
+}
+
+bool tl_http_is_serving(const struct tl_http *http)
+{
+    return http->daemon;
+}
+
+int64_t tl_http_count(const struct tl_http *http)
+{
+    return http->count;
+}
+
+bool tl_http_next(struct tl_http *http, struct tl_str *body)
+{
+    if (http->taken == http->count)
+        return false;
+    http->taken++;
+    http->lines->ended = false;
+    return tl_input_line(http->lines, SIZE_MAX, body);
+}
+
+int64_t tl_http_take_faults(struct tl_http *http, enum tl_http_fault fault)
+{
+    return atomic_exchange(&http->faults[fault], 0);
+}
