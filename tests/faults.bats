@@ -63,9 +63,9 @@ cramped() {
 @test "a stage killed after any line makes the report partial, and keeps the earlier one" {
     tl-summarize stream | tl-flowpair >results
     for lines in 0 1 2 100 -100 -2 -1; do
-        head -n $lines results >cut
+        head -n $lines results >part
         for tool in "${READERS[@]}"; do
-            run -1 reader "$tool" -o out/file cut
+            run -1 reader "$tool" -o out/file part
             nothing_changed
         done
     done
@@ -90,7 +90,7 @@ cramped() {
     mkfifo trap # whatever opens this waits for ever
     text="\$(touch $PWD/ran) \`touch $PWD/ran\`; '); ATTACH '$PWD/ran' AS x; -- \\\" image=\\\"$PWD/trap\\\" <IMG SRC=\\\"$PWD/trap\\\"/> %n"
     mkdir run
-    events "$(whole "$text" 1 2 "\"cat\":\"$text\",\"args\":{\"$text\":\"$PWD/trap\"}")" >'run/$(touch ran).json'
+    events "$(whole "$text" 1 2 "\"cat\":\"$text\",\"args\":{\"$text\":\"$PWD/trap\"}")" >"run/\$(touch ran).json"
     tl-decode run >hostile
     sed "s|\"name\":\"[^\"]*\"|\"name\":\"${text//\\/\\\\}\"|" stream >>hostile
     for tool in "${READERS[@]}" 'tl-sql --save=db'; do

@@ -53,7 +53,7 @@ static void decode_block(struct shared *shared, struct ftrace_text *text, struct
 {
     const char *start = tl_buf_text(&block->text).p, *end = start + block->text.n;
     struct tl_place place = {0};
-    bool is_cut = false;
+    bool is_cut = false, has_bare_returns = false;
     text->batch.order = block->offset * 8; /* more than the events that its bytes could make */
     for (const char *p = start, *stop; p < end; p = stop + 1) {
         stop = memchr(p, '\n', (size_t)(end - p));
@@ -61,12 +61,16 @@ static void decode_block(struct shared *shared, struct ftrace_text *text, struct
         place = (struct tl_place){NULL, place.line + 1, block->offset + (size_t)(p - start)};
         enum ftrace_verdict verdict = ftrace_text_line(text, tl_str_between(p, stop), place);
         is_cut = stop == end && (verdict == FTRACE_NO_EVENT || verdict == FTRACE_BAD_BODY);
+        has_bare_returns = stop == end && end - p > 2 && memchr(p, '\r', (size_t)(end - p) - 2);
     }
     kernel_batch_seal(&text->batch);
     tl_turn_wait(&shared->turns, block->ticket);
     ftrace_text_report(text, shared->recorder, shared->lines);
     place.line = shared->lines += place.line;
-    if (is_cut)
+    if (has_bare_returns)
+        tl_recorder_damage(shared->recorder, "bare_returns", &place,
+                           "lines should end in LF or CR LF, not in CR");
+    else if (is_cut)
         tl_recorder_damage(shared->recorder, "cut_short", &place, "expected a whole line");
     else if (end[-1] != '\n') /* an editor leaves this too */
         tl_recorder_problem(shared->recorder, "unended_line", &place,

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "base/json_fields.h"
+
 /* Bounds the work of an end whose name matches nothing, and the spans held back at one time. */
 enum { DEEPEST_MATCH = 1024, MOST_WAITING = 1024 };
 
@@ -31,6 +33,7 @@ struct tl_pairing {
     struct tl_map lanes;
     struct lane *recent;
     struct tl_buf members, args, links, finished;
+    struct tl_fields fields;
     int64_t unmatched, first_unmatched;
 };
 
@@ -116,6 +119,32 @@ static struct tl_str join(struct tl_buf *joined, struct tl_str first, struct tl_
     return tl_buf_text(joined);
 }
 
+/* The end's value of a key replaces the begin's: given both, jq takes the last and SQLite the
+ * first. */
+static struct tl_str merge_args(struct tl_pairing *pairing, struct tl_str begin, struct tl_str end)
+{
+    struct tl_table keys = {0};
+    struct tl_buf *merged = &pairing->args;
+    tl_fields_parse(&pairing->fields, end);
+    TL_EACH (member, pairing->fields.members)
+        tl_table_get(&keys, member->key, sizeof(struct tl_key), NULL);
+    tl_fields_parse(&pairing->fields, begin);
+    const char *kept = begin.p;
+    merged->n = 0;
+    TL_EACH (member, pairing->fields.members) {
+        if (tl_table_find(&keys, member->key)) {
+            tl_buf_add(merged, tl_str_between(kept, member->key.p - 1));
+            kept = member->value.p + member->value.n + 1;
+        }
+    }
+    tl_buf_add(merged, tl_str_between(kept, begin.p + begin.n));
+    if (merged->p[merged->n - 1] == '}')
+        merged->p[merged->n - 1] = ',';
+    tl_buf_add(merged, tl_str_after(end, 1));
+    tl_table_free(&keys);
+    return tl_buf_text(merged);
+}
+
 static void add_end(struct tl_pairing *pairing, struct tl_item *span, const struct tl_item *end)
 {
     span->dur = TL_MAX(end->ts - span->ts, 0);
@@ -124,13 +153,10 @@ static void add_end(struct tl_pairing *pairing, struct tl_item *span, const stru
         span->flags &= ~TL_HAS_CPU;
     span->members = join(&pairing->members, span->members, end->members);
     span->links = join(&pairing->links, span->links, end->links);
-    if (span->args.n && end->args.n && !tl_str_eq(span->args, end->args)) {
-        size_t brace = span->args.n - 1;
-        span->args = join(&pairing->args, span->args, tl_str_after(end->args, 1));
-        pairing->args.p[brace] = ',';
-    } else if (end->args.n) {
+    if (span->args.n && end->args.n && !tl_str_eq(span->args, end->args))
+        span->args = merge_args(pairing, span->args, end->args);
+    else if (end->args.n)
         span->args = end->args;
-    }
 }
 
 static void on_end(struct tl_pairing *pairing, struct lane *lane, const struct tl_item *end)
@@ -330,5 +356,6 @@ void tl_pairing_free(struct tl_pairing *pairing)
     tl_buf_free(&pairing->args);
     tl_buf_free(&pairing->links);
     tl_buf_free(&pairing->finished);
+    tl_fields_free(&pairing->fields);
     free(pairing);
 }

@@ -35,6 +35,9 @@ static void imply_track(struct implying *implying, struct tl_catalog *catalog,
     const struct tl_source *source = tl_catalog_source(catalog, id.p ? id : TL_STR("excerpt"));
     if (!source->declared && !source->ended) {
         const char *slash = memrchr(source->id.text.p, '/', source->id.text.n);
+        if (!id.p)
+            tl_warn("some events have no declaration, so their threads, kinds and call paths are "
+                    "unknown; put tl-join-names before jq or grep");
         open_declaration(implying, "source", &source->id);
         if (slash)
             tl_put_text(implying->out, "run", tl_str_between(source->id.text.p, slash));

@@ -59,16 +59,19 @@ static bool open_next_file(struct tl_reader *reader)
         if (!(reader->input = tl_input_open(*reader->paths++, &error)))
             tl_reader_note_damage(reader, &error);
     reader->line_number = reader->records_in_file = 0;
-    if (reader->input && tl_str_starts(tl_input_peek(reader->input, 3), "\xEF\xBB\xBF"))
-        tl_input_skip(reader->input, 3);
+    const char *wrapping =
+        reader->input ? tl_input_wrapping(tl_input_peek(reader->input, 1)) : NULL;
+    if (wrapping)
+        tl_die(TL_EXIT_FAILED, "%s:1: expected tracelines records, but %s", reader->input->name,
+               wrapping);
     return reader->input != NULL;
 }
 
 static void close_file(struct tl_reader *reader)
 {
     reader->line_number++;
-    if (reader->input->failed && !reader->records_in_file && reader->input->offset == 0 &&
-        reader->input->window.n)
+    if (reader->input->failed && !reader->records_in_file &&
+        reader->input->window.n > LONGEST_FIRST_RECORD)
         refuse_raw_trace(reader);
     if (reader->input->failed) {
         note_damage_here(reader, reader->input->error.text);
@@ -119,6 +122,8 @@ static bool classify_slowly(struct tl_reader *reader)
 {
     struct tl_record *record = &reader->record;
     const char *end = record->line.p + record->line.n;
+    if (tl_str_starts(record->line, TL_BYTE_ORDER_MARK)) /* files joined by cat each keep theirs */
+        record->line = tl_str_after(record->line, strlen(TL_BYTE_ORDER_MARK));
     record->line = tl_str_between(tl_json_space(record->line.p, end), end);
     while (record->line.n && tl_json_is_space(record->line.p[record->line.n - 1]))
         record->line.n--;
@@ -139,11 +144,28 @@ static bool classify_slowly(struct tl_reader *reader)
     return false;
 }
 
+/* After cat, a stream that was cut in mid-line runs into the first line of the next. */
+static void part_joined_streams(struct tl_reader *reader)
+{
+    struct tl_str *line = &reader->record.line;
+    const char *opening = memrchr(line->p, '{', line->n), *end = line->p + line->n;
+    if (!opening || opening == memchr(line->p, '{', line->n) || !reader->records_in_file ||
+        !tl_str_starts(tl_str_between(opening, end), TYPE_FIRST "stream\",") ||
+        tl_json_skip(line->p, end, NULL) == end)
+        return;
+    note_damage_here(reader, "this record is cut short, and another stream follows it");
+    *line = tl_str_between(opening, end);
+}
+
 TL_INLINE bool classify(struct tl_reader *reader)
 {
     struct tl_record *record = &reader->record;
+    if (TL_UNLIKELY(tl_str_ends(record->line, "sion\":1}") ||
+                    tl_str_ends(record->line, "ve\":true}")))
+        part_joined_streams(reader);
     struct tl_str line = record->line;
-    if (TL_UNLIKELY(!tl_str_starts(line, TYPE_FIRST) || line.p[line.n - 1] != '}'))
+    bool may_be_cut = !line.p[line.n]; /* no newline follows */
+    if (TL_UNLIKELY(!tl_str_starts(line, TYPE_FIRST) || line.p[line.n - 1] != '}' || may_be_cut))
         return classify_slowly(reader);
     const char *type = line.p + strlen(TYPE_FIRST);
     const char *stop = tl_json_plain_run(type, line.p + line.n);
@@ -264,6 +286,7 @@ struct tl_record *tl_reader_next(struct tl_reader *reader)
                        : tl_str_is(record->type, "counter")  ? TL_COUNTER
                        : tl_str_is(record->type, "arrange")  ? TL_ARRANGE
                                                              : take_note(reader);
+        reader->unframed_events |= record->kind < TL_DECLARATION && !reader->open_streams;
         if (!record->rejected)
             return record;
     }
@@ -287,7 +310,8 @@ bool tl_reader_partial(const struct tl_reader *reader)
 
 bool tl_reader_excerpt(const struct tl_reader *reader)
 {
-    return reader->labelled || (!reader->framed && !reader->interrupted);
+    return reader->labelled ||
+           ((!reader->framed || reader->unframed_events) && !reader->interrupted);
 }
 
 static void write_problem(struct tl_buf *out, const char *what, int64_t count, const char *message)

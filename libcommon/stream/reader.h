@@ -47,7 +47,7 @@ struct tl_reader {
     bool fields_parsed;
     struct tl_buf assembled, scratch, held_end;
     int64_t open_streams, damaged_lines;
-    bool framed, labelled, incomplete, interrupted;
+    bool framed, unframed_events, labelled, incomplete, interrupted;
     struct tl_error damage;
 };
 

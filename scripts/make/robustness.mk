@@ -1,0 +1,21 @@
+# Longer forms of what `make test` checks about damaged, large and concurrently read inputs.
+
+.PHONY: test-damage test-resaved test-scale test-threads
+
+# make test-damage [CORPUS=folder of traces] [DAMAGE='--cuts 50']; see tests/damage.py --help.
+test-damage: $(BUILD)/properties/tally
+	$(MAKE) all BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)' CPPFLAGS=-DTL_PORTABLE
+	ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99 PATH="$(abspath $(BUILD))/sanitized/bin:$$PATH" \
+		tests/damage.py --tally $< --jobs $(JOBS) $(DAMAGE) $(or $(CORPUS),tests/fixtures)
+
+# make test-resaved CORPUS=folder of traces
+test-resaved: all
+	CORPUS=$(abspath $(CORPUS)) TL_BIN=$(abspath $(BUILD)/bin) bats tests/resaved.bats
+
+# This one measures time, so it wants a quiet machine.
+test-scale: all
+	TL_BIN=$(abspath $(BUILD)/bin) bats tests/scale
+
+test-threads: all
+	$(MAKE) $(BUILD)/threads/bin/tl-decode BUILD=$(BUILD)/threads CFLAGS='-O1 -g -fsanitize=thread'
+	TL_CHECKED=$(abspath $(BUILD)/threads/bin/tl-decode) TL_BIN=$(abspath $(BUILD)/bin) bats tests/threads

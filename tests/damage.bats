@@ -1,0 +1,79 @@
+#!/usr/bin/env bats
+# A short run of damage.py; `make test-damage` is the long one. Then damage that it once found.
+load common
+load chrome
+
+@test "every fixture withstands cuts and flipped bytes" {
+    TMPDIR=$PWD "$ROOT/tests/damage.py" --tally "${TL_BIN:-$ROOT/build/bin}/../properties/tally" \
+        --cuts 6 --flips 3 --reach 16000 "$FIXTURES"
+}
+
+@test "the members after a broken last event are kept" {
+    echo '{"traceEvents":[{"ph":"X","name":"a","ts":1,"dur":2},{"ph":"X","ts":@}],"traceName":"t","baseTimeNanoseconds":7000}' >t.json
+    run -1 --separate-stderr tl-decode t.json
+    same "$(pick span .ts <<<"$output")" '[8000]'
+    same "$(pick problem .what <<<"$output")" '["malformed_json"]'
+}
+
+@test "zstd data with a wrong checksum is damage, and is all kept" {
+    { events "$(whole a 1 2)" | zstd | head -c -4; printf wxyz; } >t.zst
+    run -1 --separate-stderr tl-decode t.zst
+    contains "$stderr" corrupt
+    same "$(pick span .name <<<"$output")" '["a"]'
+}
+
+@test "bytes after the gzip data may be a damaged member, unless they are padding" {
+    events "$(whole a 1 2)" | gzip >t.gz
+    same "$({ cat t.gz; head -c 512 /dev/zero; } | tl-decode | pick span .name)" '["a"]'
+    run -1 --separate-stderr tl-decode <(cat t.gz; echo more)
+    contains "$stderr" 'followed by other bytes'
+    same "$(pick span .name <<<"$output")" '["a"]'
+}
+
+@test "a trace in a folder that cannot be read is not passed over" {
+    mkdir run
+    events "$(whole a 1 2)" >run/good.json
+    cp run/good.json t
+    iconv -t UTF-16 t >run/wide.json
+    printf '{"schemaVersion": 1, "dev' >run/cut.json
+    head -c 4096 /dev/zero >run/zeroed.json
+    printf 'BZh91AY' >run/packed.json.bz2
+    gzip <t | gzip >run/twice.json.gz
+    echo 'version https://git-lfs' >run/pointer.pftrace
+    ln -s nowhere run/moved.json
+    run -1 --separate-stderr tl-decode run
+    same "$(pick stream_end '.failed[][4:]' <<<"$output")" \
+        '["cut.json","moved.json","packed.json.bz2","pointer.pftrace","twice.json.gz","wide.json","zeroed.json"]'
+}
+
+@test "traces wrapped in an array do not pass for an empty one" {
+    events "$(whole a 1 2)" | jq '[{traceEvents: .}]' >t.json
+    run -1 --separate-stderr tl-decode t.json
+    contains "$stderr" 'expected an event, not a whole trace'
+}
+
+@test "a stream cut at any byte of a record, alone or before another, is partial and gives only records" {
+    events "$(whole a 1 2 '"args":{"a":{"b":{}}}')" >t.json
+    tl-decode --run one t.json >one
+    tl-decode --run two t.json >two
+    end=$(($(grep -b -m 1 '"type":"end"' one | cut -d: -f1) - 1))
+    for cut in $(seq $((end - 12)) "$end"); do
+        head -c "$cut" one >part
+        run -1 --separate-stderr tl-flowpair part
+        same "$(pick span .name <<<"$output" | jq length)" $((cut == end))
+        run -1 --separate-stderr tl-flowpair <(cat part two)
+        same "$(pick span .name <<<"$output")" '["a"]'
+    done
+}
+
+@test "events after a whole stream make it an excerpt" {
+    events "$(whole a 1 2)" >t.json
+    { tl-decode t.json; tl-decode --run other t.json | tl-join-names | grep '"span"'; } >both
+    same "$(tl-summarize both | pick excerpt 1)" '[1]'
+}
+
+@test "the start of a ddshow log is not read as a Differential log" {
+    zstd -qdc "$FIXTURES/timely/R1/timely.worker-1.ddshow.zst" >whole
+    run -1 --separate-stderr tl-decode <(head -c 14963 whole)
+    same "$(pick arrange 1 <<<"$output") $(pick node .name <<<"$output" | jq -c '.[:2]')" '[] ["Load","Input"]'
+}

@@ -1,0 +1,26 @@
+#!/usr/bin/env bats
+# tl-decode under ThreadSanitizer, which is TL_CHECKED. `make test-threads` runs this.
+load ../common
+
+# ThreadSanitizer needs the addresses that a randomised layout can take.
+agrees() {
+    TSAN_OPTIONS=halt_on_error=1 setarch -R "$TL_CHECKED" --threads 4 "$@" >checked
+    tl-decode --threads 1 "$@" | cmp - checked
+}
+
+@test "traces of many blocks, in memory and spilled" {
+    "$ROOT/tests/scale/shapes.py" flows 60000 >flows.json
+    "$ROOT/tests/scale/shapes.py" names 80000 | gzip -1 >names.json.gz
+    tl-decode flows.json names.json.gz | tl-export --to perfetto >both.pftrace
+    awk '!/^#/ { line[n++] = $0 } END { for (s = 1; s <= 3000; s++) for (i = 0; i < n; i++) {
+        text = line[i]; sub(/ [0-9]+\./, " " s ".", text); print text } }' "$FIXTURES/kernel/two-threads.txt" >sched.txt
+    tl-decode sched.txt | tl-export --to perfetto >turns.pftrace
+    for trace in flows.json names.json.gz both.pftrace sched.txt turns.pftrace; do
+        agrees "$trace"
+    done
+    agrees --memory 1M flows.json names.json.gz both.pftrace sched.txt turns.pftrace
+}
+
+@test "a folder of every format" {
+    agrees "${CORPUS:-$FIXTURES}"
+}
