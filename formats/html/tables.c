@@ -15,6 +15,12 @@ static double problem_weight(struct tl_html_data *data)
     return tl_field_true(&data->fields, "damage");
 }
 
+/* If not all fit, whole steps are kept, the earliest first. */
+static double step_weight(struct tl_html_data *data)
+{
+    return -tl_field_real(&data->fields, "step", -1);
+}
+
 /* clang-format off */
 const struct tl_html_table tl_html_tables[] = {
     {"findings", "finding", .fields = "kind text weight source@source node@node track@track name",
@@ -65,6 +71,17 @@ const struct tl_html_table tl_html_tables[] = {
                "base_p90 new_p90 base_p99 new_p99 base_peak new_peak",
      .weight = "change", .most_rows = 20000, .most_kib = 3000},
 
+    {"ranks", "rank_stat",
+     .fields = "source@source step pipeline stage ts dur forward backward wait p2p_wait bubble "
+               "peers peer_waits calls",
+     .weigh = step_weight, .most_rows = 40000, .most_kib = 8000},
+    {"passes", "pass", .fields = "source@source step kind microbatch stage label ts dur wait",
+     .weigh = step_weight, .most_rows = 120000, .most_kib = 8000},
+    {"devices", "device_stat",
+     .fields = "source@source step compute comm overlap non_compute idle idle_host launches "
+               "launch_delay",
+     .weigh = step_weight, .most_rows = 20000, .most_kib = 2000},
+
     {"graph_missing", "layout_missing", .fields = "message", .most_rows = 1000, .most_kib = 100},
     {"graph_scopes", "layout_scope", .fields = "scope@node width height",
      .most_rows = 20000, .most_kib = 500},
@@ -83,7 +100,8 @@ const struct tl_html_table tl_html_tables[] = {
      .fields = "track@track node@node source@source count min max last ts low high value",
      .weight = "count", .most_rows = 5000, .most_kib = 5000},
     {"flows", "flow",
-     .fields = "from_track@track from_ts from_name to_track@track to_ts to_name latency records inferred",
+     .fields = "from_track@track from_ts from_name to_track@track to_ts to_name latency records inferred "
+               "cat step bytes",
      .weight = "latency", .most_rows = 30000, .most_kib = 3000, .follows_detail = true},
     {"clocks", "clock", .fields = "source@source offset error",
      .weight = "offset", .most_rows = 20000, .most_kib = 1000},

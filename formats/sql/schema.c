@@ -33,7 +33,9 @@ const struct sql_known_table sql_known_tables[] = {
     {"thread_stat",
      "source pid tid process thread turns running runnable preempted sleeping blocked wakeup",
      false, true},
-    {"device_stat", "source step compute comm overlap idle non_compute", false, true},
+    {"device_stat",
+     "source step compute comm overlap idle non_compute idle_host idle_kernel idle_other", false,
+     true},
     {"stack", "track frame count total self", false, true},
     {"series", "track node source name count min max last", false, true},
     {"overview", "source kind pid cpu process total", false, true},
@@ -41,13 +43,13 @@ const struct sql_known_table sql_known_tables[] = {
      false, true},
     {"flow",
      "from_source from_track from_ts from_dur from_name to_source to_track to_ts to_dur to_name "
-     "cat edge step records bytes latency",
+     "cat edge step records bytes latency wait inferred",
      false, true},
     {"flow_stat", "edge name from_source to_source count records bytes", false, true},
     {"clock", "source offset error", false, true},
-    {"collective", "group step name last", false, true},
+    {"collective", "group step name count last wait", false, true},
     {"pass", "source step kind microbatch ts dur", false, true},
-    {"rank_stat", "source step forward backward wait bubble", false, true},
+    {"rank_stat", "source step pipeline stage ts dur forward backward wait bubble", false, true},
     {"finding", "stage kind weight source node track name text", false, true},
     {0}};
 

@@ -7,8 +7,9 @@
     X(findings)                                                                                    \
     X(problems)                                                                                    \
     X(changes)                                                                                     \
-    X(programs)                                                                                    \
-    X(operators) X(names) X(groups) X(cpus) X(processes) X(threads) X(tracks) X(counters)
+    X(ranks)                                                                                       \
+    X(devices) X(programs) X(operators) X(names) X(groups) X(cpus) X(processes) X(threads)         \
+        X(tracks) X(counters)
 
 #define X(name) tl_section tl_section_##name;
 SECTIONS(X)

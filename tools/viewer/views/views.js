@@ -5,7 +5,16 @@ import { changesView } from "./changes/changes.js";
 import { flameView } from "./flame/flame.js";
 import { graphView } from "./graph/graph.js";
 import { overviewView } from "./overview/overview.js";
+import { pipelineView } from "./pipeline/pipeline.js";
 import { tablesView } from "./tables/tables.js";
 import { timelineView } from "./timeline/timeline.js";
 
-export const VIEWS = [overviewView, changesView, tablesView, timelineView, flameView, graphView];
+export const VIEWS = [
+  overviewView,
+  changesView,
+  tablesView,
+  timelineView,
+  flameView,
+  graphView,
+  pipelineView,
+];

@@ -1,0 +1,29 @@
+// The pipeline view, on two pipelines of two stages: 2 steps of 4 microbatches, and rank 3 is slow.
+import assert from "node:assert/strict";
+import { pageTest, report } from "./harness.js";
+
+const generator = new URL("../training_run.py", import.meta.url).pathname;
+const run = report(
+  `python3 '${generator}' gloo training --shape 2 2 1 --slow 3 && tl-report training`,
+);
+const LANES = "Passes and messages";
+
+pageTest(
+  "the pipeline view shows one step of one pipeline",
+  run,
+  { fragment: "view=pipeline" },
+  async (ui) => {
+    assert.match(await ui.text(".sentences"), /^rank3 is the straggler/);
+    assert.match(await ui.text(`[aria-label="${LANES}"] .note`), /^32 arrows/);
+    await ui.choose("Step", "2");
+    await ui.choose("Pipeline", "training 1");
+    assert.match(await ui.text(`[aria-label="${LANES}"] .note`), /^8 arrows/);
+    const labels = (await ui.texts(LANES)).filter((text) => /^(rank|F|B)\d$/.test(text));
+    assert.equal(labels.join(" "), "rank1 F0 F1 B0 F2 B1 F3 B2 B3 rank3 F0 B0 F1 B1 F2 B2 F3 B3");
+    assert.match(
+      await ui.tip(await ui.find(LANES, "B0", 1)),
+      /Backward pass of microbatch 0[^]*6.00 ms/,
+    );
+    assert.ok((await ui.texts("Traffic")).includes("8.00 KiB"));
+  },
+);

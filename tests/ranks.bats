@@ -1,0 +1,144 @@
+#!/usr/bin/env bats
+# Training runs. training_run.py says how long each pass takes; by default there are 4 stages, 2 steps
+# and 4 microbatches, so 3 * 2 * 4 * 2 = 48 messages.
+load common
+
+construct() {
+    python3 "$ROOT/tests/training_run.py" "$@"
+}
+
+paired() {
+    tl-decode "$1" | tl-flowpair --only "${@:2}"
+}
+
+messages() {
+    pick flow 'select(.cat == "p2p")' | jq -c "$1"
+}
+
+stragglers() {
+    pick finding 'select(.kind == "straggler" or .kind == "slow_stage") | .source // .text[:7]'
+}
+
+@test "device time is the union of each class, exactly, and work keeps its launch's step" {
+    tl-decode "$FIXTURES/ranks/device.json" | tl-summarize >out
+    same "$(pick source '[.rank, .origin]' <out)" '[[3,"2000000000000000"]]'
+    same "$(pick device_stat '[.step, .compute, .comm, .overlap, .non_compute, .idle]' <out)" \
+        '[[null,110500,45000,5500,49500,60000],[1,100500,45000,5500,39500,0],[2,10000,0,0,10000,10000]]'
+    same "$(pick device_stat 'select(.step == null) | [.idle_host, .idle_kernel, .launches, .launch_delay]' <out)" \
+        '[[50000,10000,3,84000]]'
+    same "$(pick stat 'select(.name == "gemm").self' <out)" '[100500]'
+    same "$(pick series .max <out | jq -c sort)" '[512,2048]'
+}
+
+@test "the calls of a batch share their kernel, and launches pair without flow events" {
+    paired "$FIXTURES/ranks/device.json" >out
+    same "$(pick endpoint 'select(.cat == "p2p") | [.role, .peer, .bytes, .ts, .step, .wait]' <out | jq -c sort)" \
+        '[["recv",2,null,105000,1,45000],["send",4,16,105000,1,0]]'
+    same "$(pick flow .to_name <out)" '["gemm","ncclDevKernel_SendRecv","CopyHostToDevice"]'
+}
+
+@test "every form gives the messages, the schedule, the straggler and who came last" {
+    for form in gloo nccl ascend-json ascend-db; do
+        construct "$form" "$form" --slow 2
+        paired "$form" >out
+        same "$(messages '[length, (map(.latency >= 0 and .inferred == null) | all)]' <out)" '[48,true]'
+        same "$(pick pass 'select(.step == 2 and (.source | endswith("1"))) | "\(.kind[:1])\(.microbatch)"' <out |
+            jq -r 'join(" ")')" 'f0 f1 f2 b0 f3 b1 b2 b3'
+        same "$(pick rank_stat 'select(.step == 1) | [.stage, .forward / 1e6, .backward / 1e6, .peers]' <out)" \
+            '[[0,4,8,[1]],[1,4,8,[0,2]],[2,12,24,[1,3]],[3,4,8,[2]]]'
+        same "$(stragglers <out)" "[\"$form/rank2\"]"
+    done
+    same "$(paired gloo | pick collective '[.count, .last]')" '[[4,"gloo/rank0"],[4,"gloo/rank0"]]'
+}
+
+@test "a 4x4x4 run compares replicas, and a balanced one names nobody" {
+    for form in gloo nccl; do
+        construct "$form" "$form" --shape 4 4 4 --slow 37
+        paired "$form" >out
+        same "$(stragglers <out)" "[\"$form/rank37\"]"
+        same "$(messages length <out)" 768
+        same "$(pick rank_stat 'select(.source | endswith("/rank37")) | [.pipeline, .stage]' <out)" '[[5,2],[5,2]]'
+    done
+    same "$(pick collective 'select(.sources | index("nccl/rank5")) | [.count, .last]' <out | jq -c unique)" '[[4,"nccl/rank5"]]'
+    same "$(paired nccl --group pp_5 --step 2 | pick rank_stat '.source[9:]')" '["5","21","37","53"]'
+    construct nccl balanced --shape 4 4 4
+    same "$(paired balanced | stragglers)" '[]'
+    construct gloo stage --shape 2 2 1 --slow 2 3
+    same "$(paired stage | stragglers)" '["Stage 1"]'
+}
+
+@test "peers are inferred and marked, but only where the checks hold" {
+    for form in gloo nccl; do
+        construct "$form" "$form" --no-peers
+        same "$(paired "$form" | messages '[length, (map(.inferred) | all)]')" '[48,true]'
+    done
+    same "$(paired gloo --ranks 3-0 | messages length)" 0
+    sed -i '0,/gloo:send/s//other/' gloo/host_3.pt.trace.json
+    paired gloo >out
+    same "$(messages length <out)" 32
+    same "$(pick endpoint .unpaired <out | jq length)" 31
+}
+
+@test "a marked pass is net of the wait for its input, and keeps its stage" {
+    jq -n '{distributedInfo: {rank: 1}, traceEvents: [["PP:1RECV_F0", 0, 5], ["gloo:recv", 2, 68], ["PP:1F0", 10, 90],
+        ["PP:1B0", 100, 50]] | map({ph: "X", cat: "user_annotation", name: .[0], ts: .[1], dur: .[2], pid: 1, tid: 1})}' >a.json
+    paired a.json >out
+    same "$(pick pass '[.kind, .stage, .microbatch]' <out)" '[["forward",1,0],["backward",1,0]]'
+    same "$(pick rank_stat '[.forward, .backward, .wait]' <out)" '[[30000,50000,60000]]'
+}
+
+@test "ranks summarized apart merge to the whole, and a second run changes nothing" {
+    stages() { tl-summarize | tl-flowpair; }
+    results() { grep -v '^{"type":"\(stream\|frame\)' | sort; }
+    construct nccl recorded --shape 2 2 1 --slow 1
+    construct gloo inferred --no-peers --slow 1
+    for run in recorded inferred; do
+        tl-decode "$run" | stages >whole
+        for file in "$run"/*; do tl-decode "$file" | stages; done | stages >merged
+        diff <(results <whole) <(results <merged)
+        diff <(results <whole) <(stages <whole | results)
+    done
+}
+
+@test "an Ascend rank with both forms is read once, and nothing is written beside it" {
+    construct ascend-json run --shape 2 1 1
+    construct ascend-db run --shape 2 1 1
+    before=$(find run -type f -exec cksum {} +)
+    same "$(tl-decode run | pick source '[.source, .format]')" '[["run/rank0","ascend"],["run/rank1","ascend"]]'
+    same "$(find run -type f -exec cksum {} +)" "$before"
+    same "$(gzip <"$FIXTURES/ranks/ascend.db" | tl-decode - | pick mark .kind)" '["step","forward","backward"]'
+}
+
+@test "StepTaskInfo and opConnectionId are used where msprof-analyze has added them" {
+    construct ascend-db run --shape 2 1 1 --steps 1 --microbatches 1
+    python3 - run/*/*/*.db <<'PYTHON'
+import sqlite3, sys
+for path in sys.argv[1:]:
+    sqlite3.connect(path).executescript("""
+        drop table COMMUNICATION_TASK_INFO;
+        alter table COMMUNICATION_OP add opConnectionId;
+        update COMMUNICATION_OP set opConnectionId = '1_' || opId;
+        create table StepTaskInfo as select iif(rowid = 1, '7', '7b') name, startNs, endNs from TASK""")
+PYTHON
+    paired run >out
+    same "$(messages 'map(.inferred)' <out)" '[null,null]'
+    same "$(pick pass '[.kind, .microbatch]' <out | jq -c unique)" '[["backward",7],["forward",7]]'
+}
+
+@test "invalid JSON in names and arguments is repaired" {
+    printf '{"traceEvents": [\n' >a.json
+    printf '{"ph": "X", "cat": "cpu_op", "name": "%b", "pid": 1, "tid": 1, "ts": 1, "dur": 1, "args": {"x": inf}},\n' \
+        'C:\\Users' 'say "hi"' 'a\nb\001' '\0377' >>a.json
+    printf '{}]}' >>a.json
+    same "$(tl-decode a.json | pick span .name)" '["C:\\Users","say \"hi\"","a\nb\u0001","�"]'
+}
+
+@test "1,024 ranks need few open files, and the text report has the tables" {
+    construct gloo many --shape 2 512 1 --steps 1 --microbatches 1 --slow 700
+    ulimit -n 64
+    run -0 tl-report --text many
+    contains "$output" 'rank700 is the straggler'
+    contains "$output" 'Ranks, busiest first'
+    contains "$output" 'Waiting for messages'
+    [[ $output != *'"gloo:recv" takes'* ]]
+}

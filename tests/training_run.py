@@ -1,0 +1,270 @@
+"""Constructs the ranks of a 1F1B training run, as each profiler would write them.
+
+A forward pass takes 1,000 us and a backward pass 2,000, times --factor on the --slow ranks. A message
+arrives 10 us after it is sent. Each step ends with an all-reduce among the replicas of a stage.
+"""
+import argparse
+import json
+import sqlite3
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+Event = dict[str, Any]
+FORWARD, BACKWARD, TRANSFER, POST, REDUCE, ELEMENTS = 1000, 2000, 10, 4, 100, 256
+ASCEND_EPOCH_US = 1_736_400_000_000_000
+
+
+@dataclass
+class Item:
+    kind: str  # step, F, B, send, recv or reduce
+    start: int
+    end: int
+    number: int  # the step, the microbatch or the peer
+
+
+@dataclass
+class Rank:
+    number: int
+    groups: dict[str, list[int]]
+    items: list[Item] = field(default_factory=list)
+    now: int = 1000
+
+    def add(self, kind: str, end: int, number: int) -> None:
+        self.items.append(Item(kind, self.now, end, number))
+        self.now = end + POST
+
+
+def schedule(stage: int, stages: int, microbatches: int) -> list[tuple[str, int]]:
+    ahead = min(stages - 1 - stage, microbatches)
+    order = [("F", m) for m in range(ahead)]
+    for m in range(microbatches):
+        order += [("F", m + ahead)] * (m + ahead < microbatches) + [("B", m)]
+    return order
+
+
+def run_pipeline(ranks: list[Rank], args: argparse.Namespace) -> None:
+    todo = [schedule(stage, len(ranks), args.microbatches) for stage in range(len(ranks))]
+    arrivals: dict[tuple[int, str, int], int] = {}
+    while any(todo):
+        for stage, rank in enumerate(ranks):
+            while todo[stage]:
+                kind, microbatch = todo[stage][0]
+                onward = 1 if kind == "F" else -1
+                if 0 <= stage - onward < len(ranks):
+                    if (stage, kind, microbatch) not in arrivals:
+                        break
+                    rank.add("recv", max(rank.now + POST, arrivals[stage, kind, microbatch]),
+                             ranks[stage - onward].number)
+                factor = args.factor if rank.number in args.slow else 1
+                rank.add(kind, rank.now + factor * (FORWARD if kind == "F" else BACKWARD), microbatch)
+                if 0 <= stage + onward < len(ranks):
+                    arrivals[stage + onward, kind, microbatch] = rank.now + TRANSFER
+                    rank.add("send", rank.now + POST, ranks[stage + onward].number)
+                todo[stage].pop(0)
+
+
+def simulate(args: argparse.Namespace) -> list[Rank]:
+    stages, data, tensor = args.shape
+    width = data * tensor
+    ranks = [Rank(r, {"pp": list(range(r % width, stages * width, width)),
+                      "dp": list(range(r - r % width + r % tensor, r - r % width + width, tensor)),
+                      "tp": list(range(r - r % tensor, r - r % tensor + tensor))})
+             for r in range(stages * width)]
+    for step in range(1, args.steps + 1):
+        start = ranks[0].now
+        for first in range(width):
+            run_pipeline(ranks[first::width], args)
+        end = max(rank.now for rank in ranks) + REDUCE
+        for rank in ranks:
+            rank.add("reduce", end, step)
+            rank.items.append(Item("step", start, rank.now, step))
+    return ranks
+
+
+def span(cat: str | None, name: str, start: float, end: float, args: Event | None = None,
+         place: tuple[int, int] = (100, 100)) -> Event:
+    return ({"ph": "X"} | ({"cat": cat} if cat else {})
+            | {"name": name, "pid": place[0], "tid": place[1], "ts": start, "dur": end - start,
+               "args": args or {}})
+
+
+def host_events(rank: Rank, operators: int) -> list[Event]:
+    """Steps, and passes as operators joined to their gradients."""
+    events, step = [], 1
+    for item in rank.items:
+        if item.kind == "step":
+            events.append(span("user_annotation", f"ProfilerStep#{item.number}", item.start, item.end))
+            step += 1
+        for i in range(operators if item.kind in "FB" else 0):
+            start, end = (item.start + (item.end - item.start) * k // operators for k in (i, i + 1))
+            forward = item.kind == "F"
+            events += [span("cpu_op", "aten::mm" if forward else "MmBackward0", start, end),
+                       {"ph": "s" if forward else "f", "bp": "e", "cat": "fwdbwd", "name": "fwdbwd",
+                        "id": (step * 1000 + item.number) * operators
+                        + (i if forward else operators - 1 - i),
+                        "pid": 100, "tid": 100, "ts": start}]
+    return events
+
+
+def gloo_events(rank: Rank, peers: bool) -> list[Event]:
+    events = []
+    for item in rank.items:
+        if item.kind == "reduce":
+            events.append(span("user_annotation", "gloo:all_reduce", item.start, item.end, {}, (100, 101)))
+        elif item.kind in ("send", "recv"):
+            inputs = {"Concrete Inputs": ["", "", str(rank.groups["pp"].index(item.number)), "0"]}
+            shape = {"Input type": ["float"], "Input Dims": [[ELEMENTS]]}
+            events += [span("cpu_op", "c10d::send" if item.kind == "send" else "c10d::recv_",
+                            item.start, item.start + 2, inputs if peers else {}),
+                       span("user_annotation", f"gloo:{item.kind}", item.start + 1, item.end,
+                            shape if peers else {})]
+    return events
+
+
+def nccl_events(rank: Rank, peers: bool, operators: int) -> list[Event]:
+    events: list[Event] = []
+
+    def launch(name: str, at: float, start: float, end: float, stream: int) -> None:
+        link = {"External id": len(events), "correlation": len(events)}
+        events.extend([span("cuda_runtime", "cudaLaunchKernel", at, at + 1, link),
+                       span("kernel", name, start, end, link | {"device": 0, "stream": stream}, (0, stream))])
+
+    for item in rank.items:
+        if item.kind in "FB":
+            for i in range(operators):
+                start, end = (item.start + (item.end - item.start) * k // operators for k in (i, i + 1))
+                launch(f"sgemm_{i % 16}", start + 1, start + 2, end, 7)
+        elif item.kind != "step":
+            group = "dp" if item.kind == "reduce" else "pp"
+            call: Event = {"Collective name": "allreduce" if group == "dp" else item.kind,
+                           "Process Group Name": group_name(rank, group),
+                           "In msg nelems": ELEMENTS, "dtype": "Float"}
+            if group == "pp" and peers:
+                call["Dst Rank" if item.kind == "send" else "Src Rank"] = item.number
+            events.append(span("cpu_op", "record_param_comms", item.start, item.start + 2, call))
+            launch("ncclDevKernel_AllReduce" if group == "dp" else "ncclDevKernel_SendRecv",
+                   item.start + 1, item.start + 2, item.end, 20)
+    return events
+
+
+def group_name(rank: Rank, kind: str) -> str:
+    return f"{kind}_{rank.groups[kind][0]}"
+
+
+def write_pytorch(rank: Rank, world: int, args: argparse.Namespace) -> None:
+    groups = [{"pg_name": "0", "pg_desc": "default_pg", "ranks": list(range(world))}]
+    if world > args.shape[0] or args.form == "nccl":
+        groups += [{"pg_name": group_name(rank, kind), "pg_desc": f"mesh_{kind}", "ranks": ranks}
+                   for kind, ranks in rank.groups.items()]
+    events = host_events(rank, args.operators) + (
+        gloo_events(rank, args.peers) if args.form == "gloo"
+        else nccl_events(rank, args.peers, args.operators))
+    info = {"backend": args.form, "rank": rank.number, "world_size": world, "pg_config": groups}
+    lines = ",\n".join(map(json.dumps, events))
+    (args.folder / f"host_{rank.number}.pt.trace.json").write_text(
+        f'{{"distributedInfo": {json.dumps(info)},\n"traceEvents": [\n{lines}\n]}}\n')
+
+
+def hccl_operators(rank: Rank) -> list[tuple[Item, str, str, int, int]]:
+    """Each with its name, its group, and the places of this rank and its peer."""
+    names = {"send": "send", "recv": "receive", "reduce": "allReduce"}
+    members, operators = rank.groups["pp"], []
+    for i, item in enumerate(rank.items):
+        if item.kind in names:
+            is_p2p = item.kind != "reduce"
+            operators.append((item, f"hcom_{names[item.kind]}__1_{i if is_p2p else item.number}_1",
+                              group_name(rank, "pp" if is_p2p else "dp"), members.index(rank.number),
+                              members.index(item.number) if is_p2p else 2**32 - 1))
+    return operators
+
+
+def write_trace_view(rank: Rank, path: Path) -> None:
+    events = host_events(rank, 2)
+    threads = {group_name(rank, "pp"): 0, group_name(rank, "dp"): 2}
+    for item, name, group, own, other in hccl_operators(rank):
+        events += [span(None, name, item.start, item.end, {"data_type": "FP32", "count": ELEMENTS},
+                        (8, threads[group])),
+                   span(None, "Notify_Wait", item.start, item.end, {"src rank": own, "dst rank": other},
+                        (8, threads[group] + 1))]
+    events += [span(None, "MatMul", item.start, item.end, {"Task Type": "AI_CORE"}, (7, 2))
+               for item in rank.items if item.kind in "FB"]
+    for event in events:
+        event["ts"] = f"{ASCEND_EPOCH_US + event['ts']}.000"
+    names = [("process", 7, 0, "Ascend Hardware"), ("process", 8, 0, "HCCL")]
+    for group, tid in threads.items():
+        names += [("thread", 8, tid, f"Group {group} Communication"), ("thread", 8, tid + 1, "Plane 0")]
+    events += [{"ph": "M", "name": f"{what}_name", "pid": pid, "tid": tid, "args": {"name": name}}
+               for what, pid, tid, name in names]
+    path.write_text(json.dumps(events))
+
+
+def write_database(rank: Rank, path: Path) -> None:
+    database = sqlite3.connect(path)
+    database.execute("pragma page_size = 512")
+    strings: dict[str, int] = {}
+
+    def insert(table: str, item: Item | None = None, **row: int | str) -> None:
+        if item:
+            row |= {"startNs": (ASCEND_EPOCH_US + item.start) * 1000,
+                    "endNs": (ASCEND_EPOCH_US + item.end) * 1000}
+        database.execute(f"create table if not exists {table} ({','.join(row)})")
+        database.execute(f"insert into {table} values ({','.join('?' * len(row))})", [*row.values()])
+
+    def string(text: str) -> int:
+        return strings.setdefault(text, len(strings))
+
+    insert("RANK_DEVICE_MAP", rankId=rank.number)
+    for i, item in enumerate(rank.items):
+        if item.kind == "step":
+            insert("STEP_TIME", item, id=item.number)
+        elif item.kind in "FB":
+            insert("MSTX_EVENTS", item, connectionId=i,
+                   message=string("forward_step" if item.kind == "F" else "backward_step"))
+            insert("TASK", item, connectionId=i, globalTaskId=i, streamId=2, taskType=string("AI_CORE"))
+            insert("COMPUTE_TASK_INFO", globalTaskId=i, name=string("MatMul"))
+    for i, (item, name, group, own, other) in enumerate(hccl_operators(rank)):
+        insert("COMMUNICATION_OP", item, opName=string(name), groupName=string(group), opId=i)
+        insert("COMMUNICATION_TASK_INFO", opId=i, taskType=string("Notify_Wait"), srcRank=own, dstRank=other)
+    for text, number in strings.items():
+        insert("STRING_IDS", id=number, value=text)
+    database.commit()
+    database.close()
+
+
+def write_ascend(rank: Rank, args: argparse.Namespace) -> None:
+    output = args.folder / f"host{rank.number}_ascend_pt" / "ASCEND_PROFILER_OUTPUT"
+    output.mkdir(parents=True, exist_ok=True)
+    groups = {group_name(rank, kind): {"group_name": kind, "global_ranks": ranks}
+              for kind, ranks in rank.groups.items()}
+    (output.parent / f"profiler_info_{rank.number}.json").write_text(json.dumps({"rank_id": rank.number}))
+    (output.parent / "profiler_metadata.json").write_text(json.dumps({"parallel_group_info": groups}))
+    if args.form == "ascend-json":
+        write_trace_view(rank, output / "trace_view.json")
+    else:
+        write_database(rank, output / f"ascend_pytorch_profiler_{rank.number}.db")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("form", choices=["gloo", "nccl", "ascend-json", "ascend-db"])
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--shape", type=int, nargs=3, default=[4, 1, 1], metavar=("PP", "DP", "TP"))
+    parser.add_argument("--steps", type=int, default=2)
+    parser.add_argument("--microbatches", type=int, default=4)
+    parser.add_argument("--operators", type=int, default=2, help="in each pass")
+    parser.add_argument("--slow", type=int, nargs="*", default=[])
+    parser.add_argument("--factor", type=int, default=3)
+    parser.add_argument("--no-peers", dest="peers", action="store_false")
+    args = parser.parse_args()
+    args.folder.mkdir(parents=True, exist_ok=True)
+    ranks = simulate(args)
+    for rank in ranks:
+        if args.form.startswith("ascend"):
+            write_ascend(rank, args)
+        else:
+            write_pytorch(rank, len(ranks), args)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,226 @@
+// Each rank's passes above its messages, with an arrow from every send to the end of its receive.
+
+/** @import { Model, Row, Source } from "../../model/types.js" */
+/** @import { Pen } from "../../ui/surface.js" */
+/** @import { Tip } from "../../ui/tooltip.js" */
+/** @import { Choice } from "./parts.js" */
+import { clamp, groupBy, largest } from "../../model/collections.js";
+import { chartCard, drawLegend, drawTimeAxis } from "../../ui/charts.js";
+import { theme } from "../../ui/colors.js";
+import { button } from "../../ui/controls.js";
+import { counted, showBytes, showTime } from "../../ui/format.js";
+import { drawBox, drawText, fitText, setFont } from "../../ui/surface.js";
+import { BACKWARD, COLLECTIVE, FORWARD, MESSAGE, isLabelled, rowHeight } from "./parts.js";
+
+/** @typedef {{from: number, to: number, color: string, alpha?: number, text?: string, tip: () => Tip}} Box */
+
+const [LEFT, TOP, AXIS] = [124, 24, 22];
+const PASS_SHARE = 0.5;
+const CALLS = ["Send", "Receive", "Sends and receives", "Collective"];
+const KEYS = [
+  { name: "Forward", color: FORWARD },
+  { name: "Backward", color: BACKWARD },
+  { name: "Waiting for a message", color: MESSAGE },
+  { name: "Waiting in a collective", color: COLLECTIVE },
+];
+
+/** @type {(pass: Row) => Box} */
+function passBox({ source, kind, microbatch, stage, label, step, ts, dur, wait }) {
+  const forward = kind === "forward";
+  return {
+    from: ts + source.shift,
+    to: ts + source.shift + dur,
+    color: forward ? FORWARD : BACKWARD,
+    text: label ?? `${forward ? "F" : "B"}${microbatch}`,
+    tip: () => ({
+      title: `${forward ? "Forward" : "Backward"} pass of microbatch ${microbatch}`,
+      facts: [
+        ["Rank", source.label],
+        ["Step", step?.toString()],
+        ["Stage", stage?.toString()],
+        ["Duration", showTime(dur)],
+        wait && ["Of which waiting", showTime(wait)],
+      ],
+    }),
+  };
+}
+
+/** A call is faint while it is only posted. @type {(stats: Row[]) => Box[]} */
+function callBoxes(stats) {
+  /** @type {Box[][]} */
+  const [posted, blocked] = [[], []];
+  for (const { source, calls = [] } of stats)
+    for (let i = 0; i + 3 < calls.length; i += 4) {
+      const [kind, ts, dur, wait] = calls.slice(i, i + 4);
+      const to = ts + source.shift + dur;
+      const color = kind === 3 ? COLLECTIVE : MESSAGE;
+      /** @type {() => Tip} */
+      const tip = () => ({
+        title: `${CALLS[kind]} on ${source.label}`,
+        facts: [
+          ["Open for", showTime(dur)],
+          ["Waited", showTime(wait)],
+        ],
+      });
+      posted.push({ from: to - dur, to, color, alpha: 0.14, tip });
+      blocked.push({ from: to - wait, to, color, tip });
+    }
+  return [...posted, ...blocked];
+}
+
+/** @type {(pen: Pen, x1: number, y1: number, x2: number, y2: number, head: number) => void} */
+function traceArrow(pen, x1, y1, x2, y2, head) {
+  const angle = Math.atan2(y2 - y1, x2 - x1);
+  pen.moveTo(x1, y1);
+  pen.lineTo(x2, y2);
+  for (const turn of [-0.45, 0.45]) {
+    pen.moveTo(x2, y2);
+    pen.lineTo(x2 - head * Math.cos(angle + turn), y2 - head * Math.sin(angle + turn));
+  }
+}
+
+/** @type {(model: Model, choice: Choice) => {from: number, to: number, fromRow: number, toRow: number, flow: Row}[]} */
+function arrowsOf(model, { sources, inStep }) {
+  const rows = new Map(sources.map((source, row) => [source, row]));
+  return model.rows("flows").flatMap((flow) => {
+    const [sender, receiver] = [flow.from_track.source, flow.to_track.source];
+    const [fromRow, toRow] = [rows.get(sender), rows.get(receiver)];
+    if (flow.cat !== "p2p" || !inStep(flow) || fromRow === undefined || toRow === undefined)
+      return [];
+    const from = flow.from_ts + sender.shift;
+    return [{ from, to: from + flow.latency, fromRow, toRow, flow }];
+  });
+}
+
+/** @type {(model: Model, choice: Choice) => HTMLElement} */
+export function lanesChart(model, choice) {
+  const { sources, stats, inStep } = choice;
+  const inOrder = model
+    .rows("passes")
+    .filter(inStep)
+    .sort((a, b) => a.ts - b.ts);
+  const passes = groupBy(inOrder, (pass) => pass.source);
+  const lanes = sources.map((source) => [
+    (passes.get(source) ?? []).map(passBox),
+    callBoxes(stats.get(source) ?? []),
+  ]);
+  const arrows = arrowsOf(model, choice);
+  const steps = sources.flatMap((source) => stats.get(source) ?? []);
+  const first = -largest(steps, (step) => -step.ts - step.source.shift, -Infinity);
+  const last = largest(steps, (step) => step.ts + step.source.shift + step.dur, first + 1);
+  const height = rowHeight(sources.length, 64, 6);
+  const bottom = TOP + sources.length * height;
+  const range = { from: first, to: last };
+  let right = LEFT + 1;
+  const x = (/** @type {number} */ time) =>
+    LEFT + ((time - range.from) / (range.to - range.from)) * (right - LEFT);
+  const timeAt = (/** @type {number} */ at) =>
+    range.from + ((at - LEFT) / (right - LEFT)) * (range.to - range.from);
+  const messageY = (/** @type {number} */ row) => TOP + (row + PASS_SHARE + 0.16) * height;
+
+  /** @type {(pen: Pen, box: Box, top: number, tall: number) => void} */
+  function drawOne(pen, box, top, tall) {
+    const [left, end] = [Math.max(x(box.from), LEFT), Math.min(x(box.to), right)];
+    if (end < left) return;
+    drawBox(pen, box.color, left, top, Math.max(end - left - 0.5, 1), tall, box.alpha);
+    if (box.text && tall >= 11 && end - left > 6 && pen.measureText(box.text).width < end - left)
+      drawText(pen, box.text, (left + end) / 2, top + tall / 2 + 1, theme.ink, "center");
+  }
+
+  /** @type {(pen: Pen, source: Source, row: number) => void} */
+  function drawRow(pen, source, row) {
+    const top = TOP + row * height;
+    const split = Math.round(height * PASS_SHARE);
+    setFont(pen);
+    if (isLabelled(row, height))
+      drawText(pen, fitText(pen, source.label, LEFT - 44), 0, top + split / 2 + 1, theme.text);
+    setFont(pen, 10);
+    if (height >= 32) {
+      drawText(pen, "FP/BP", LEFT - 6, top + split / 2 + 1, theme.muted, "right");
+      drawText(pen, "P2P", LEFT - 6, messageY(row) + 1, theme.muted, "right");
+    }
+    for (const box of lanes[row][0]) drawOne(pen, box, top, split - (height > 8 ? 1 : 0));
+    for (const box of lanes[row][1]) drawOne(pen, box, top + split, height * 0.32);
+  }
+
+  /** @param {Pen} pen */
+  function drawArrows(pen) {
+    const shown = arrows.filter(({ from, to }) => to >= range.from && from <= range.to);
+    pen.beginPath();
+    pen.rect(LEFT, TOP, right - LEFT, bottom - TOP);
+    pen.clip();
+    pen.strokeStyle = theme.text;
+    pen.globalAlpha = clamp(120 / shown.length, 0.12, 0.6);
+    for (const { from, to, fromRow, toRow, flow } of shown) {
+      pen.setLineDash(flow.inferred ? [3, 2] : []);
+      pen.beginPath();
+      traceArrow(pen, x(from), messageY(fromRow), x(to), messageY(toRow), Math.min(6, height / 5));
+      pen.stroke();
+    }
+  }
+
+  /** @type {(at: number, y: number) => Tip | undefined} */
+  function tipAt(at, y) {
+    const arrow = arrows.find(
+      ({ to, toRow }) => Math.hypot(x(to) - at, messageY(toRow) - y) < Math.min(5, height / 4),
+    )?.flow;
+    if (arrow)
+      return {
+        title: `${arrow.from_track.source.label} → ${arrow.to_track.source.label}`,
+        facts: [
+          ["Send to receive", showTime(arrow.latency)],
+          arrow.bytes && ["Size", showBytes(arrow.bytes)],
+        ],
+        note: arrow.inferred ? "The peer was inferred." : undefined,
+      };
+    const place = (y - TOP) / height;
+    const boxes = lanes[Math.floor(place)]?.[place % 1 < PASS_SHARE ? 0 : 1];
+    return boxes?.findLast((box) => x(box.from) - 1 <= at && at <= x(box.to) + 1)?.tip();
+  }
+
+  /** @type {(from: number, length: number) => void} */
+  function show(from, length) {
+    const kept = clamp(length, Math.min(100, last - first), last - first);
+    range.from = clamp(from, first, last - kept);
+    range.to = range.from + kept;
+    canvas.dispatchEvent(new Event("themechange"));
+  }
+  /** @type {(factor: number, around?: number) => void} */
+  const zoom = (factor, around = (range.from + range.to) / 2) =>
+    show(around - (around - range.from) * factor, (range.to - range.from) * factor);
+
+  const inferred = arrows.some(({ flow }) => flow.inferred) ? ", dashed if inferred" : "";
+  const card = chartCard(
+    {
+      title: "Passes and messages",
+      note: `${counted(arrows.length, "arrow")}${inferred}; double-click or Ctrl-scroll to zoom, drag to pan`,
+      wide: true,
+      actions: [button("+", () => zoom(0.5), "Zoom in"), button("−", () => zoom(2), "Zoom out")],
+    },
+    bottom + AXIS,
+    {
+      draw(pen, width) {
+        right = width;
+        drawLegend(pen, KEYS, LEFT, 8, width + 50);
+        drawTimeAxis(pen, range, { left: LEFT, right, top: TOP, bottom });
+        sources.forEach((source, row) => drawRow(pen, source, row));
+        drawArrows(pen);
+      },
+      target: (at, y) => ({
+        tip: at < LEFT ? undefined : tipAt(at, y),
+        doubleClick: () => zoom(0.25, timeAt(at)),
+      }),
+      drag(start) {
+        const held = timeAt(start);
+        return { move: (at) => show(range.from + held - timeAt(at), range.to - range.from) };
+      },
+    },
+  );
+  const canvas = /** @type {HTMLCanvasElement} */ (card.querySelector("canvas"));
+  canvas.onwheel = (event) => {
+    if (!event.ctrlKey && !event.metaKey) return;
+    event.preventDefault();
+    zoom(Math.exp(clamp(event.deltaY, -40, 40) / 150), timeAt(Math.max(event.offsetX, LEFT)));
+  };
+  return card;
+}
