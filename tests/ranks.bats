@@ -142,3 +142,10 @@ PYTHON
     contains "$output" 'Waiting for messages'
     [[ $output != *'"gloo:recv" takes'* ]]
 }
+
+@test "a database that is cut short is damage, not a file to skip" {
+    mkdir run
+    head -c 700 "$FIXTURES/ranks/ascend.db" >run/ascend_pytorch_profiler_0.db
+    run -1 --separate-stderr tl-decode run
+    same "$(pick problem .what <<<"$output")" '["unreadable"]'
+}

@@ -328,6 +328,9 @@ static void read_tables(struct database *database, const char *path)
     ascend_read_side_files(&database->rank, path);
     read_table(database, "META_DATA", "name value", read_metadata);
     read_table(database, "STRING_IDS", "id value", read_string);
+    if (!database->strings.count)
+        tl_recorder_damage(database->rank.recorder, "unreadable", NULL,
+                           "expected a table STRING_IDS with the names of the events");
     read_table(database, "STEP_TIME", "startNs endNs id", read_step);
     read_table(database, "PYTORCH_API", "startNs endNs globalTid name type", read_host_span);
     read_query(database, "CONNECTION_IDS", HOST_FLOWS, read_host_flow);
@@ -371,7 +374,9 @@ static void decode(struct tl_decoding *decoding)
 
 static bool sniff(struct tl_str head, const char *path)
 {
-    return tl_sqlite_has_table(head, path, "STRING_IDS");
+    /* The name is for a file so damaged that its tables cannot be listed: a rank gone missing. */
+    return tl_sqlite_has_table(head, path, "STRING_IDS") ||
+           (tl_str_starts(head, "SQLite format 3") && strstr(path, "ascend_pytorch_profiler"));
 }
 
 const struct tl_format tl_format_ascend = {

@@ -16,7 +16,7 @@ pageTest(
     assert.match(await ui.text(".sentences"), /^rank3 is the straggler/);
     assert.match(await ui.text(`[aria-label="${LANES}"] .note`), /^32 arrows/);
     await ui.choose("Step", "2");
-    await ui.choose("Pipeline", "training 1");
+    await ui.choose("Pipeline group", "training 1");
     assert.match(await ui.text(`[aria-label="${LANES}"] .note`), /^8 arrows/);
     const labels = (await ui.texts(LANES)).filter((text) => /^(rank|F|B)\d$/.test(text));
     assert.equal(labels.join(" "), "rank1 F0 F1 B0 F2 B1 F3 B2 B3 rank3 F0 B0 F1 B1 F2 B2 F3 B3");

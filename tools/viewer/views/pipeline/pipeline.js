@@ -89,7 +89,7 @@ function mount(root, model) {
   root.append(
     toolbar(
       picker("step", "Step", steps),
-      pipelines.length > 2 && picker("pipeline", "Pipeline", pipelines),
+      pipelines.length > 2 && picker("pipeline", "Pipeline group", pipelines),
       omissions(model),
     ),
     cards,
