@@ -72,3 +72,7 @@ post() {
     run -2 tl-render-html --every 1s </dev/null
     contains "$output" '--every needs -o FILE'
 }
+
+@test "the system view, and an open page that follows a running job" {
+    node --test-reporter=spec "$ROOT/tests/browser/system.test.js"
+}

@@ -54,6 +54,9 @@ void tl_section_opening(struct tl_report *report)
                  tl_show_count(spans).text, tl_plural(spans), tl_show_count(tracks).text,
                  tl_plural(tracks), longest ? " over " : "",
                  longest ? tl_show_time((double)longest).text : "");
+    if (report->results->provisional)
+        tl_page_text(&report->page, TL_STRONG, false,
+                     "Live: still recording, so the figures are provisional.");
     if (report->results->partial)
         tl_page_text(&report->page, TL_ALARM, false,
                      "Partial: some of the input is missing or damaged.");

@@ -32,7 +32,7 @@ const post = (options) =>
 
 pageTest("each machine has its memory and facts", job, { fragment: "view=system" }, async (ui) => {
   const { x, y } = await ui.find("Memory", "50%");
-  assert.match(await ui.tip({ x: x + 300, y }), /JVM\s+250 MiB of 0.98 GiB \(25.0%\)/);
+  assert.match(await ui.tip({ x: x + 300, y }), /JVM\s+250 MiB of 1000 MiB \(25.0%\)/);
   assert.equal(await ui.canvas("Device memory").count(), 0);
   assert.match(await ui.text("[aria-label=Software]"), /Host\s+box/);
   await ui.press("Bytes");

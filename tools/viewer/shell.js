@@ -5,6 +5,7 @@ import { reportTitle, spanName } from "./model/names.js";
 import { nameColor, readTheme } from "./ui/colors.js";
 import { button, link, spacer, syncControls } from "./ui/controls.js";
 import { fill, h, swatch, whenChanged } from "./ui/dom.js";
+import { revision } from "./ui/live.js";
 import { openViews, selected, selecting } from "./ui/selection.js";
 import { refresh, state } from "./ui/state.js";
 import { showTip } from "./ui/tooltip.js";
@@ -130,6 +131,7 @@ export function startShell(model, views) {
       "header.top",
       h("h1", { title }, title),
       model.partial && link({ view: tabs[0].view.id }, h("span.tag.warning", "Partial")),
+      revision && h("span.tag", { title: "Still recording: the figures are provisional" }, "Live"),
       model.excerpt && h("span.tag", "Excerpt"),
       model.rows("filters").length && h("span.tag", "Filtered"),
       h(

@@ -113,7 +113,7 @@ export function barChart({ bars, format, parts, ...heading }) {
   });
 }
 
-/** @typedef {Key & {x: ArrayLike<number>, y: ArrayLike<number>, high?: ArrayLike<number>, dashed?: boolean}} Line `high` has the peak at each point */
+/** @typedef {Key & {x: ArrayLike<number>, y: ArrayLike<number>, high?: ArrayLike<number>, dashed?: boolean, describe?: Format}} Line `high` has the peak at each point; `describe` is for the tooltip */
 
 /**
  * Values over page time, or over whatever `xFormat` shows. Each holds until the next, unless `shape` says otherwise.
@@ -174,7 +174,9 @@ export function lineChart({ lines, format, range, xFormat, shape, height = 170, 
           shape && !(at - line.x[before] <= line.x[before + 1] - at)
             ? Math.min(before + 1, line.x.length - 1)
             : before;
-        return /** @type {Fact} */ (place >= 0 && [line.name, format(line.y[place])]);
+        return /** @type {Fact} */ (
+          place >= 0 && [line.name, (line.describe ?? format)(line.y[place])]
+        );
       });
       return { cursor: "crosshair", tip: { title: xFormat?.(at) ?? `At ${showTime(at)}`, facts } };
     },

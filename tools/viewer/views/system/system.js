@@ -66,14 +66,17 @@ function memoryChart(title, all, range) {
   const limits = lines.flatMap((line, i) => {
     const { limit } = rows[i].track;
     const scale = inPercent ? 100 / limit : 1;
-    const scaled = (/** @type {ArrayLike<number>} */ values) => Array.from(values, (v) => v * scale);
+    const scaled = (/** @type {ArrayLike<number>} */ values) =>
+      Array.from(values, (v) => v * scale);
     Object.assign(line, { y: scaled(line.y), high: scaled(line.high ?? line.y) });
     if (!limit) return [];
     line.describe = (value) =>
       `${showBytes(value / scale)} of ${showBytes(limit)} (${showPercent(value / scale, limit)})`;
     const name = inPercent ? "Limit" : `${line.name} limit`;
     const color = inPercent ? theme.muted : seriesColor(i);
-    return inPercent && i ? [] : [{ name, color, dashed: true, x: [range.from], y: [limit * scale] }];
+    return inPercent && i
+      ? []
+      : [{ name, color, dashed: true, x: [range.from], y: [limit * scale] }];
   });
   return lineChart({
     title,
@@ -95,7 +98,9 @@ function otherCharts(rows, range) {
     return lineChart({ title, note, lines, format: formatForUnit(group[0].track.unit), range });
   });
   const rest = groups.length - charts.length;
-  return rest ? [...charts, h("p.note.wide", `${counted(rest, "more counter")} in Tables.`)] : charts;
+  return rest
+    ? [...charts, h("p.note.wide", `${counted(rest, "more counter")} in Tables.`)]
+    : charts;
 }
 
 /** @param {Row} row */
@@ -113,11 +118,22 @@ function cardsOf({ series, facts: rows }) {
   const memory = series.filter(isMemory);
   return [
     !series.length && h("p.note.wide", "No samples were recorded."),
-    memoryChart("Memory", memory.filter((row) => !isOnDevice(row)), range),
+    memoryChart(
+      "Memory",
+      memory.filter((row) => !isOnDevice(row)),
+      range,
+    ),
     memoryChart("Device memory", memory.filter(isOnDevice), range),
-    ...otherCharts(series.filter((row) => !isMemory(row)), range),
+    ...otherCharts(
+      series.filter((row) => !isMemory(row)),
+      range,
+    ),
     ...[...groupBy(rows, (row) => row.section)].map(([section, pairs]) =>
-      card(readable(section ?? ""), {}, facts(pairs.map((row) => [readable(row.key ?? ""), factText(row)]))),
+      card(
+        readable(section ?? ""),
+        {},
+        facts(pairs.map((row) => [readable(row.key ?? ""), factText(row)])),
+      ),
     ),
   ];
 }
