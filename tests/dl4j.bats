@@ -51,7 +51,7 @@ values() {
     for file in stats.sqlite.zst objects.dl4j.zst; do
         tl-decode "$SAMPLES/$file" >out
         same "$(values score <out)" "$(jq -sc . "$SAMPLES/scores.txt")"
-        same "$(pick info 'select(.key == "os" or .key == "parameters").value' <out)" '["Linux",20]'
+        same "$(pick info 'select(.key == "os" and .section == "software" or .key == "parameters").value' <out)" '["Linux",20]'
     done
 }
 

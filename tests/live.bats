@@ -60,7 +60,7 @@ post() {
     listening tl-report --listen 0 --every 50ms -o live.txt
     exec 4<>"/dev/tcp/127.0.0.1/$port"
     { echo worker 0; head -c $sent started.bin; } >&4
-    eventually grep -q 'Flow/Source is still running' live.txt
+    eventually grep -q '"Flow/Source" is still running' live.txt
     tail -c +$((sent + 1)) timely.worker-0.bin >&4
     exec 4>&-
     wait "$listener"

@@ -23,7 +23,7 @@ train() {
     for stream in *.ndjson; do
         tl-join-names "$stream" >joined
         same "$stream $(pick counter 'select(.name == "score").value' <joined)" "$stream $wanted"
-        same "$(pick info 'select(.key == "layers" or .key == "os").value' <joined)" '["Linux",100]'
+        same "$(pick info 'select(.key == "layers" or .key == "os" and .section == "software").value' <joined)" '["Linux",100]'
         same "$(pick track 'select(.name == "jvm").limit | . > 4e8 and . <= 536870912' <joined)" '[true]'
     done
 }

@@ -84,7 +84,7 @@ static void report(const struct tl_catalog *catalog, struct suspects *suspects, 
         tl_track_label(&label, catalog, track);
         describe(&text, &suspects->at[i]);
         if (i == MOST_FINDINGS - 1 && suspects->n > MOST_FINDINGS)
-            tl_buf_printf(&text, "; so it is with %zu more", suspects->n - MOST_FINDINGS);
+            tl_buf_printf(&text, "; the same goes for %zu more", suspects->n - MOST_FINDINGS);
         tl_finding_write(out, &finding, "Memory of %s %s.", tl_quoted(tl_buf_text(&label)).text,
                          tl_buf_text(&text).p);
     }
