@@ -6,6 +6,7 @@ import { flameView } from "./flame/flame.js";
 import { graphView } from "./graph/graph.js";
 import { overviewView } from "./overview/overview.js";
 import { pipelineView } from "./pipeline/pipeline.js";
+import { systemView } from "./system/system.js";
 import { tablesView } from "./tables/tables.js";
 import { timelineView } from "./timeline/timeline.js";
 
@@ -17,4 +18,5 @@ export const VIEWS = [
   flameView,
   graphView,
   pipelineView,
+  systemView,
 ];
