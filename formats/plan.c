@@ -136,10 +136,15 @@ static size_t ending(struct tl_str name, const char *const *endings)
 static bool is_lost_trace(const char *path, struct tl_str head, bool failed)
 {
     struct tl_str name = tl_str_of(path);
+    bool is_blank =
+        head.n < 16 || (!tl_load64(head.p) && !tl_load64(head.p + 8)); /* as a crash leaves it */
+    if (is_blank && ENDING(name, ".db"))
+        return true;
     if ((failed || !head.n) && ENDING(name, ".json", ".gz", ".zst", ".bin", ".db"))
         return true;
     name.n -= ENDING(name, ".gz", ".zst", ".xz", ".bz2", ".lz4", ".zip");
-    if (ENDING(name, ".pftrace", ".perfetto-trace", ".ctrace", ".ddshow", ".pt.trace.json"))
+    if (ENDING(name, ".pftrace", ".perfetto-trace", ".ctrace", ".ddshow", ".dl4j",
+               ".pt.trace.json"))
         return true;
     return ENDING(name, ".json") && (!head.n || tl_input_wrapping(head) ||
                                      memchr(head.p, '\0', head.n) || is_cut_json(head));

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # A short run of damage.py; `make test-damage` is the long one. Then damage that it once found.
+# shellcheck disable=SC2154 # run sets $stderr
 load common
 load chrome
 
@@ -34,16 +35,16 @@ load chrome
     mkdir run
     events "$(whole a 1 2)" >run/good.json
     cp run/good.json t
-    iconv -t UTF-16 t >run/wide.json
+    iconv -t UTF-16 <t >run/wide.json
     printf '{"schemaVersion": 1, "dev' >run/cut.json
-    head -c 4096 /dev/zero >run/zeroed.json
+    head -c 4096 /dev/zero | tee run/zeroed.db >run/zeroed.json
     printf 'BZh91AY' >run/packed.json.bz2
     gzip <t | gzip >run/twice.json.gz
     echo 'version https://git-lfs' >run/pointer.pftrace
     ln -s nowhere run/moved.json
     run -1 --separate-stderr tl-decode run
     same "$(pick stream_end '.failed[][4:]' <<<"$output")" \
-        '["cut.json","moved.json","packed.json.bz2","pointer.pftrace","twice.json.gz","wide.json","zeroed.json"]'
+        '["cut.json","moved.json","packed.json.bz2","pointer.pftrace","twice.json.gz","wide.json","zeroed.db","zeroed.json"]'
 }
 
 @test "traces wrapped in an array do not pass for an empty one" {
@@ -54,8 +55,8 @@ load chrome
 
 @test "a stream cut at any byte of a record, alone or before another, is partial and gives only records" {
     events "$(whole a 1 2 '"args":{"a":{"b":{}}}')" >t.json
-    tl-decode --run one t.json >one
-    tl-decode --run two t.json >two
+    tl-decode --run a -o one t.json
+    tl-decode --run b -o two t.json
     end=$(($(grep -b -m 1 '"type":"end"' one | cut -d: -f1) - 1))
     for cut in $(seq $((end - 12)) "$end"); do
         head -c "$cut" one >part
@@ -76,4 +77,26 @@ load chrome
     zstd -qdc "$FIXTURES/timely/R1/timely.worker-1.ddshow.zst" >whole
     run -1 --separate-stderr tl-decode <(head -c 14963 whole)
     same "$(pick arrange 1 <<<"$output") $(pick node .name <<<"$output" | jq -c '.[:2]')" '[] ["Load","Input"]'
+}
+
+@test "a database that is cut inside its last page, or has changes in a journal, is not whole" {
+    python3 - <<'PYTHON'
+import os, sqlite3
+for name, mode in ("whole.db", "delete"), ("open.db", "wal"):
+    database = sqlite3.connect(name, isolation_level=None)
+    database.execute("create table STRING_IDS(id, value)")
+    database.execute(f"pragma journal_mode = {mode}")
+    database.execute("insert into STRING_IDS values(1, 'a')")
+os._exit(0)
+PYTHON
+    tl-decode whole.db >out
+    head -c -1 whole.db >short.db
+    run -1 tl-decode short.db
+    contains "$output" 'the database is cut short'
+    run -1 tl-decode <(gzip <short.db)
+    contains "$output" 'the database is cut short'
+    md5sum open.db* >before
+    run -1 tl-decode open.db
+    contains "$output" 'its latest changes are in open.db-wal'
+    md5sum open.db* | cmp - before
 }

@@ -43,6 +43,10 @@ cramped() {
     nothing_changed
 }
 
+@test "a report with a graph needs no temporary folder" {
+    TMPDIR=$PWD/absent tl-render-html stream | cmp - <(tl-render-html stream)
+}
+
 @test "a signal while -o is open" {
     mkfifo input
     for signal in INT TERM KILL; do

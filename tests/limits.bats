@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Past each limit of tl(7), a quick refusal that names it, in bounded memory.
+# shellcheck disable=SC2154 # run sets $stderr
 load common
 load chrome
 

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Files as people have them give the clean file's result. The samples are the smallest of each kind
 # among the fixtures, or under CORPUS.
+# shellcheck disable=SC2154 # run sets $stderr
 load common
 load chrome
 load tools
@@ -14,7 +15,7 @@ setup_file() {
         tl-decode sample >records 2>/dev/null || continue
         grep -qE '^\{"type":"(span|counter)"' records || continue
         kind=$(grep -m 1 -oP '^\{"type":"source".*?"format":"\K[\w-]+' records)
-        if grep -qaP '\x00' sample; then kind+=.binary; elif jq empty sample 2>/dev/null; then kind+=.json; else kind+=.text; fi
+        if grep -qaP '\x00' sample; then kind+=.binary; elif [ "$(jq -s length sample 2>/dev/null)" = 1 ]; then kind+=.json; else kind+=.text; fi
         [ -z "${CORPUS:-}" ] || kind=$(md5sum <sample | cut -c 1-8)-$kind
         [ -e "samples/$kind" ] || mv sample "samples/$kind"
     done < <(tl-decode --list "${CORPUS:-$FIXTURES}" 2>/dev/null | cut -f 3 | xargs -d '\n' stat -c '%s %n' |
@@ -31,11 +32,12 @@ resaves() {
     local sample command count=0
     for sample in "$BATS_FILE_TMPDIR"/samples/*; do
         [[ $sample =~ \.($1)$ ]] || continue
-        decoded "$sample" >clean
+        cp "$sample" trace
+        decoded trace >clean
         for command in "${@:2}"; do
             cp "$sample" original
-            bash -c "$command" <original >resaved
-            decoded resaved | cmp - clean || { echo "${sample##*/} after $command"; return 1; }
+            bash -c "$command" <original >trace
+            decoded trace | cmp - clean || { echo "${sample##*/} after $command"; return 1; }
             count=$((count + 1))
         done
     done
@@ -57,18 +59,23 @@ resaves() {
     resaves json 'python3 -m json.tool'{,' --compact',' --tab --no-ensure-ascii'}
 }
 
+# A source can be named after its file, and ids come from that name.
+anonymous() {
+    decoded "$@" | grep -aE '^\{"type":"(span|counter)"' | LC_ALL=C sed -E 's/"(track|node|frame)":"[^"]*"//g'
+}
+
 @test "any name, any locale, a FIFO, and a pipe that trickles" {
     mkfifo fifo
     # shellcheck disable=SC2016 # the name holds what a shell would expand
     for sample in "$BATS_FILE_TMPDIR"/samples/*; do
-        decoded "$sample" >clean
+        anonymous "$sample" >clean
         for name in 'a b.json.gz' 'é "*$(x)%3F?.zst' $'a\nb\xFF.pftrace' ./-.txt; do
             cp "$sample" "$name"
-            LC_ALL=de_DE.UTF-8 decoded "$name" | cmp - clean
+            LC_ALL=de_DE.UTF-8 anonymous "$name" | cmp - clean
         done
         cat "$sample" >fifo &
-        decoded fifo | cmp - clean
-        split -b 999 --filter=gzip <"$sample" | dd bs=13 status=none | decoded | cmp - clean
+        anonymous fifo | cmp - clean
+        split -b 999 --filter=gzip <"$sample" | dd bs=13 status=none | anonymous | cmp - clean
     done
 }
 

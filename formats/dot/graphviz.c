@@ -3,11 +3,12 @@
 #include <fcntl.h>
 #include <spawn.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/input.h"
-#include "base/spill.h"
+
 #include "dot/drawing.h"
 
 #define POINTS_IN_AN_INCH 72.0
@@ -99,7 +100,7 @@ static int start_dot(int input, int output, pid_t *child)
 
 int tl_graphviz_lay_out(struct tl_piece *pieces, size_t count, struct tl_error *error)
 {
-    FILE *file = fdopen(tl_temporary_file(), "w+");
+    FILE *file = fdopen(memfd_create("graph", MFD_CLOEXEC), "w+");
     if (!file)
         return tl_fail(error, "The graph could not be laid out: %s.", strerror(errno));
     for (size_t i = 0; i < count; i++)
