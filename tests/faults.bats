@@ -86,7 +86,7 @@ cramped() {
     cp -r "$FIXTURES" inputs
     listing() { find inputs -printf '%p %s %T@ %C@\n' | sort; }
     listing >before
-    tl-report inputs -o out/report.html
+    tl-decode --list inputs | cut -f 3 | xargs -d '\n' -n 1 tl-decode -o out/stream
     listing | cmp - before
 }
 

@@ -22,5 +22,8 @@ agrees() {
 }
 
 @test "a folder of every format" {
-    agrees "${CORPUS:-$FIXTURES}"
+    while IFS=$'\t' read -r job _ file; do
+        mkdir -p "runs/$job" && cp "$file" "runs/$job"
+    done < <(tl-decode --list "${CORPUS:-$FIXTURES}")
+    agrees runs
 }
