@@ -2,10 +2,11 @@
 #include "format.h"
 
 /* Tried in this order, so those with a magic number come before those that guess. */
-#define FORMATS(X)                                                                                 \
-    X(ascend)                                                                                      \
-    X(armnn) X(dl4j_sqlite) X(dl4j) X(perfetto) X(chrome) X(armnn_report) X(dl4j_posts)            \
-        X(dl4j_system) X(ftrace) X(timely)
+/* clang-format off */
+#define FORMATS(X) \
+    X(ascend) X(armnn) X(dl4j_sqlite) X(dl4j) X(perfetto) X(chrome) X(armnn_report) \
+    X(dl4j_posts) X(dl4j_system) X(ftrace) X(timely)
+/* clang-format on */
 
 #define X(name) extern const struct tl_format tl_format_##name;
 FORMATS(X)

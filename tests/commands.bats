@@ -63,8 +63,8 @@ setup() {
 
 @test "-o leaves an earlier file alone when the input is interrupted or missing" {
     echo earlier >out
-    head -n -1 stream >cut
-    run -1 tl-render-text -o out cut
+    head -n -1 stream >short
+    run -1 tl-render-text -o out short
     run -1 tl-report -o out absent.json
     run -1 tl-summarize -o out t.json
     same "$(cat out)" earlier

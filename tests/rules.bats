@@ -98,21 +98,21 @@ setup() {
 
 @test "5: a killed decoder leaves a stream that is seen to be cut" {
     mkfifo never
-    { tl-decode run/flows.json <(cat run/cmake-configure.json.gz never) & echo $! >pid; wait; } 2>/dev/null | cat >cut &
-    until [ -s cut ]; do sleep 0.05; done
+    { tl-decode run/flows.json <(cat run/cmake-configure.json.gz never) & echo $! >pid; wait; } 2>/dev/null | cat >short &
+    until [ -s short ]; do sleep 0.05; done
     kill -KILL "$(cat pid)"
     echo >never
     wait
-    run -1 --separate-stderr tl-summarize cut
+    run -1 --separate-stderr tl-summarize short
     contains "$stderr" 'never closed'
     same "$(pick stream_end .complete <<<"$output")" '[false]'
     run -1 tl-render-text <<<"$output"
 }
 
 @test "5: a stream cut inside a line keeps the lines before" {
-    head -c "$(($(grep -b -m 3 '"type":"span"' all | tail -n 1 | cut -d: -f1) + 30))" all >cut
-    run -1 --separate-stderr tl-summarize cut
-    contains "$stderr" "cut:$(($(wc -l <cut) + 1)): a record should be one JSON object"
+    head -c "$(($(grep -b -m 3 '"type":"span"' all | tail -n 1 | cut -d: -f1) + 30))" all >short
+    run -1 --separate-stderr tl-summarize short
+    contains "$stderr" "short:$(($(wc -l <short) + 1)): a record should be one JSON object"
     same "$(pick stat 'select(.by == "track") | .count' <<<"$output" | jq add)" 2
 }
 

@@ -2,14 +2,11 @@
 
 #include "stream/labels.h"
 
-#define SECTIONS(X)                                                                                \
-    X(opening)                                                                                     \
-    X(findings)                                                                                    \
-    X(problems)                                                                                    \
-    X(changes)                                                                                     \
-    X(ranks)                                                                                       \
-    X(devices) X(programs) X(operators) X(names) X(groups) X(cpus) X(processes) X(threads)         \
-        X(tracks) X(counters)
+/* clang-format off */
+#define SECTIONS(X) \
+    X(opening) X(findings) X(problems) X(changes) X(ranks) X(devices) X(programs) X(operators) \
+    X(names) X(groups) X(cpus) X(processes) X(threads) X(tracks) X(counters)
+/* clang-format on */
 
 #define X(name) tl_section tl_section_##name;
 SECTIONS(X)

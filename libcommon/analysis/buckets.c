@@ -53,8 +53,9 @@ static void cover(struct tl_buckets *buckets, size_t limit, int shift, int64_t f
         return;
     }
     struct tl_buckets new = reshaped(buckets, limit, shift, low, high);
-    free(buckets->cells);
+    int64_t *old_cells = buckets->cells;
     *buckets = new;
+    free(old_cells);
 }
 
 void tl_buckets_cover(struct tl_buckets *buckets, size_t limit, int64_t from, int64_t last)

@@ -23,7 +23,7 @@ __attribute__((returns_nonnull)) void *tl_grow(void *items, size_t *cap, size_t 
                                                size_t item_size);
 
 #define TL_RESERVE(vec, wanted)                                                                    \
-    ((void)(TL_UNLIKELY((wanted) > (vec).cap) &&                                                   \
+    ((void)(TL_UNLIKELY((wanted) > (vec).cap || !(vec).at) &&                                      \
             ((vec).at = tl_grow((vec).at, &(vec).cap, wanted, sizeof *(vec).at))))
 /* A pointer to a new last item, which the caller fills in. */
 #define TL_APPEND(vec) (TL_RESERVE(vec, (vec).n + 1), &(vec).at[(vec).n++])

@@ -7,17 +7,12 @@
 #include "stream/excerpt.h"
 
 /* In the order that tl-decode writes them. */
-#define MEMBERS(X)                                                                                 \
-    X(track)                                                                                       \
-    X(ts)                                                                                          \
-    X(dur)                                                                                         \
-    X(self)                                                                                        \
-    X(depth)                                                                                       \
-    X(name)                                                                                        \
-    X(node)                                                                                        \
-    X(frame) X(cat) X(step) X(cpu_dur) X(activity) X(class) X(launched) X(launch_dur) X(open)      \
-        X(id) X(pid) X(tid) X(sleeping) X(blocked) X(preempted) X(wakeup) X(args) X(value) X(role) \
-            X(key)
+/* clang-format off */
+#define MEMBERS(X) \
+    X(track) X(ts) X(dur) X(self) X(depth) X(name) X(node) X(frame) X(cat) X(step) X(cpu_dur) \
+    X(activity) X(class) X(launched) X(launch_dur) X(open) X(id) X(pid) X(tid) X(sleeping) \
+    X(blocked) X(preempted) X(wakeup) X(args) X(value) X(role) X(key)
+/* clang-format on */
 
 enum member {
 #define X(key) MEMBER_##key,

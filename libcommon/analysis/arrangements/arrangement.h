@@ -10,14 +10,15 @@
 
 /* Each figure, and how those of several sources combine. Sources hold different records at once,
  * so their sizes add up. */
-#define TL_ARRANGEMENT_FIGURES(X)                                                                  \
-    X(batches, SUM)                                                                                \
-    X(merges, SUM) X(merges_begun, SUM) X(min_size, SUM) X(max_size, SUM) X(mean_size, SUM)        \
-        X(final_size, SUM) X(size_before_drop, SUM) X(drops, SUM) X(dropped_records, SUM)          \
-            X(shortfalls, SUM) X(shortfall_total, SUM) X(max_shares, MAX) X(final_shares, MAX)     \
-                X(batcher_events, SUM) X(max_batcher_records, SUM) X(max_batcher_bytes, SUM)       \
-                    X(max_batcher_capacity, SUM) X(first, MIN) X(last_batch, MAX) X(last, MAX)     \
-                        X(lifespan, MAX)
+/* clang-format off */
+#define TL_ARRANGEMENT_FIGURES(X) \
+    X(batches, SUM) X(merges, SUM) X(merges_begun, SUM) X(min_size, SUM) X(max_size, SUM) \
+    X(mean_size, SUM) X(final_size, SUM) X(size_before_drop, SUM) X(drops, SUM) \
+    X(dropped_records, SUM) X(shortfalls, SUM) X(shortfall_total, SUM) X(max_shares, MAX) \
+    X(final_shares, MAX) X(batcher_events, SUM) X(max_batcher_records, SUM) \
+    X(max_batcher_bytes, SUM) X(max_batcher_capacity, SUM) X(first, MIN) X(last_batch, MAX) \
+    X(last, MAX) X(lifespan, MAX)
+/* clang-format on */
 
 struct tl_spine_level {
     int64_t merges, records, time;

@@ -2,12 +2,11 @@
 #include "analysis/summary/fold.h"
 
 /* Results are written in this order. */
-#define FOLDS(X)                                                                                   \
-    X(stats)                                                                                       \
-    X(stacks)                                                                                      \
-    X(counters)                                                                                    \
-    X(timeline) X(overview) X(threads) X(links) X(programs) X(devices) X(hotspots) X(stragglers)   \
-        X(memory)
+/* clang-format off */
+#define FOLDS(X) \
+    X(stats) X(stacks) X(counters) X(timeline) X(overview) X(threads) X(links) X(programs) \
+    X(devices) X(hotspots) X(stragglers) X(memory)
+/* clang-format on */
 
 #define X(name) extern const struct tl_fold tl_fold_##name;
 FOLDS(X)
