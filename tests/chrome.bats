@@ -54,6 +54,11 @@ load chrome
     same "$(tl-decode --no-args t.json | pick span .args)" '[null]'
 }
 
+@test "of two args members the last counts, even if it is no object" {
+    events "$(whole a 1 1 '"args":{"long enough":1},"args":"x"')" "$(whole b 3 1 '"args":{"x":1},"args":{"y":2}')" >t.json
+    same "$(tl-decode t.json | pick span .args)" '[null,{"y":2}]'
+}
+
 @test "an integer argument too wide for a double becomes a string" {
     events "$(whole a 1 1 '"args":{"wide":18446744073709551615,"fits":9007199254740992}')" >t.json
     contains "$(tl-decode t.json)" '"args":{"wide":"18446744073709551615","fits":9007199254740992}'

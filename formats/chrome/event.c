@@ -122,6 +122,7 @@ static const char *read_id2(struct chrome_event *event, const char *p, const cha
 TL_INLINE const char *read_args(struct chrome_parser *parser, struct chrome_event *event,
                                 const char *p, const char *end)
 {
+    event->args = TL_NO_STR; /* of two, the last wins */
     if (*p == '{' && p[1] == '}' && p + 2 <= end)
         return p + 2;
     parser->args.n = 0;

@@ -73,7 +73,7 @@ TL_INLINE int bind(sqlite3_stmt *statement, int position, const struct tl_datum 
 
 static void flush(struct sql_database *database, struct sql_table *table)
 {
-    if (!table->waiting.n)
+    if (!table->waiting.n || !table->columns.n)
         return;
     size_t rows = table->waiting.n / table->columns.n;
     if (rows == ROWS_AT_ONCE && !table->insert_batch)

@@ -53,9 +53,8 @@ static void cover(struct tl_buckets *buckets, size_t limit, int shift, int64_t f
         return;
     }
     struct tl_buckets new = reshaped(buckets, limit, shift, low, high);
-    int64_t *old_cells = buckets->cells;
+    tl_buckets_free(buckets);
     *buckets = new;
-    free(old_cells);
 }
 
 void tl_buckets_cover(struct tl_buckets *buckets, size_t limit, int64_t from, int64_t last)
