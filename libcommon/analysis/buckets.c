@@ -18,27 +18,26 @@ int tl_width_shift(int64_t width)
 }
 
 /* `low` and `high` are bucket numbers at `shift`, and take in every bucket there is. */
-static struct tl_buckets reshaped(const struct tl_buckets *old, size_t limit, int shift,
-                                  int64_t low, int64_t high)
+static void reshape(struct tl_buckets *new, const struct tl_buckets *old, size_t limit, int shift,
+                    int64_t low, int64_t high)
 {
     for (; (uint64_t)(high - low) >= limit; shift++) {
         low >>= 1;
         high >>= 1;
     }
     uint32_t count = (uint32_t)(high - low + 1);
-    struct tl_buckets new = {.first = low,
-                             .count = count,
-                             .cap = (uint32_t)TL_MIN(2 * (size_t)count, limit),
-                             .shift = (uint8_t)shift,
-                             .columns = old->columns};
-    new.cells = tl_alloc((size_t) new.cap *new.columns * sizeof *new.cells);
+    *new = (struct tl_buckets){.first = low,
+                               .count = count,
+                               .cap = (uint32_t)TL_MIN(2 * (size_t)count, limit),
+                               .shift = (uint8_t)shift,
+                               .columns = old->columns};
+    new->cells = tl_alloc((size_t) new->cap *new->columns * sizeof *new->cells);
     for (uint32_t i = 0; i < old->count; i++) {
         int64_t *joined =
-            new.cells + (((old->first + i) >> (shift - old->shift)) - low) * new.columns;
-        for (int column = 0; column < new.columns; column++)
+            new->cells + (((old->first + i) >> (shift - old->shift)) - low) * new->columns;
+        for (int column = 0; column < new->columns; column++)
             joined[column] += old->cells[i * old->columns + column];
     }
-    return new;
 }
 
 static void cover(struct tl_buckets *buckets, size_t limit, int shift, int64_t from, int64_t last)
@@ -52,9 +51,9 @@ static void cover(struct tl_buckets *buckets, size_t limit, int shift, int64_t f
         buckets->count = (uint32_t)(high - low + 1);
         return;
     }
-    struct tl_buckets new = reshaped(buckets, limit, shift, low, high);
-    tl_buckets_free(buckets);
-    *buckets = new;
+    struct tl_buckets old = *buckets;
+    reshape(buckets, &old, limit, shift, low, high);
+    free(old.cells);
 }
 
 void tl_buckets_cover(struct tl_buckets *buckets, size_t limit, int64_t from, int64_t last)
@@ -80,8 +79,9 @@ void tl_buckets_put(struct tl_buf *out, const struct tl_buckets *buckets, size_t
 {
     if (!buckets->count)
         return;
-    struct tl_buckets shown = reshaped(buckets, limit, buckets->shift, buckets->first,
-                                       buckets->first + buckets->count - 1);
+    struct tl_buckets shown;
+    reshape(&shown, buckets, limit, buckets->shift, buckets->first,
+            buckets->first + buckets->count - 1);
     int64_t width = INT64_C(1) << shown.shift;
     tl_put_int(out, "start", shown.first * width);
     tl_put_int(out, "width", width);

@@ -50,7 +50,9 @@ function readLook(model) {
     { ...metric, combine: (a, b) => (Math.abs(a) > Math.abs(b) ? a : b) },
     source,
   );
-  const peak = largest(heats.values(), Math.abs);
+  // A scope's own time, such as a network's between its layers, would wash out what it holds.
+  const leaves = [...heats].filter(([each]) => !scopesOf(model).has(each));
+  const peak = largest(leaves, ([, heat]) => Math.abs(heat));
   return {
     metric,
     source,
