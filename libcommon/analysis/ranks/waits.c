@@ -106,13 +106,11 @@ void tl_wait_for_peer(struct tl_rank_step *step, int64_t peer, int64_t wait)
 {
     if (peer == TL_NONE)
         return;
-    TL_EACH (known, step->by_peer) {
-        if (known->peer == peer) {
-            known->wait += wait;
-            return;
-        }
-    }
-    *TL_APPEND(step->by_peer) = (struct tl_peer_wait){peer, wait};
+    size_t at = 0;
+    while (at < step->by_peer.n && step->by_peer.at[at].peer != peer)
+        at++;
+    struct tl_peer_wait *known = TL_SLOT(step->by_peer, at);
+    *known = (struct tl_peer_wait){peer, known->wait + wait};
 }
 
 /* NULL for what lies outside a source's steps. Without steps, there is one that covers it all. */
