@@ -33,14 +33,17 @@ heading() {
 }
 
 # measure COMMAND: after one run to warm the cache, the median wall time of RUNS runs and the peak
-# memory of the largest process, beside the peer's. Sets $seconds and $megabytes.
+# memory of the largest process, beside the peer's. A command that takes over ten seconds is run
+# only once. Sets $seconds and $megabytes.
 measure() {
-    local run start times=() peak=0 kilobytes
+    local run start taken times=() peak=0 kilobytes
     for ((run = 0; run <= RUNS; run++)); do
         start=${EPOCHREALTIME/[.,]/}
         /usr/bin/time -o peak.txt -f %M bash -o pipefail -c "$1" >/dev/null 2>errors.txt ||
             { echo "failed: $1" >&2; cat errors.txt >&2; return 1; }
-        ((run == 0)) || times+=($((${EPOCHREALTIME/[.,]/} - start)))
+        taken=$((${EPOCHREALTIME/[.,]/} - start))
+        ((run == 0 && taken > 10000000)) && run=$RUNS
+        ((run == 0)) || times+=("$taken")
         kilobytes=$(<peak.txt)
         peak=$((kilobytes > peak ? kilobytes : peak))
     done
@@ -78,4 +81,8 @@ record_chromium() {
 
 make_shape() {
     "$BENCH/make_shape.py" "$1" "$partial"
+}
+
+unpack_small_trace() {
+    zcat "$BENCH/../../tests/fixtures/real/clang.json.gz" >"$partial"
 }
