@@ -65,7 +65,8 @@ MAY_PASS: dict[str, Callable[[bytes, int, Outcome], bool]] = {
         data[cut - 1] == ord("\n") or "unended_line" in outcome.problems
         or b"</script>" in data[max(cut - 4096, 0):cut]),
     "armnn": lambda data, cut, outcome: between_armnn_packets(data, cut),
-    "dl4j": lambda data, cut, outcome: data[:1] == b"{" and b"\n" in data[cut - 1:cut + 1],
+    "dl4j": lambda data, cut, outcome: (
+        b"\n" in data[cut - 1:cut + 1] if data[:1] == b"{" else data[:1] == b"J" and not data[cut:].strip(b"\0")),
     "perfetto": lambda data, cut, outcome: between_packets(data, cut),
 }
 

@@ -41,6 +41,8 @@ export -f endless
     refuses 'at most 256 MiB' 'tl-decode --format perfetto claimed'
     { zstd -qdc "$FIXTURES/timely/B5/timely.worker-0.bin.zst"; printf '\377\377\377\377\377\377\377\177\001\0\0\0'; } >timely.bin
     refuses '64 MiB' 'tl-decode timely.bin'
+    { cat "$FIXTURES/armnn/capture.bin"; printf '\0\0\0\014\377\377\377\377'; } >capture.bin
+    refuses '16 MiB at most' 'tl-decode capture.bin'
 }
 
 @test "compressed data does not expand without end" {

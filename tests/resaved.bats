@@ -126,6 +126,7 @@ anonymous() {
         for stream in clean windows indented tabbed spaced reordered; do
             reader "$tool" $stream >raw 2>errors || { cat errors; false; }
             case $tool in
+            tl-render-text) sort raw >$stream.out ;; # problems are ranked by their whole line
             tl-render* | tl-export*) cp raw $stream.out ;;
             *) jq -cS . raw >$stream.out ;;
             esac

@@ -1,6 +1,7 @@
 /* POST bodies, and files of them with one to a line. */
 #include "dl4j/posts.h"
 
+#include "base/json_scan.h"
 #include "format.h"
 
 /* Each digit's value, plus one. */
@@ -79,6 +80,7 @@ static void decode(struct tl_decoding *decoding)
 static bool sniff(struct tl_str head, const char *path)
 {
     (void)path;
+    head = tl_str_between(tl_json_space(head.p, head.p + head.n), head.p + head.n);
     const char *newline = memchr(head.p, '\n', head.n);
     struct tl_str line = newline ? tl_str_between(head.p, newline) : head;
     return tl_str_find(line, "\"org.deeplearning4j.") && tl_str_find(line, "\"class\"") &&

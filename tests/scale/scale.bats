@@ -5,7 +5,7 @@ load ../tools
 
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
-    ulimit -v 4000000
+    ulimit -v 4000000 -t 120
 }
 
 # works SHAPE COUNT: every tool reads it, and the totals are those it was built from.
@@ -13,9 +13,9 @@ works() {
     "$BATS_TEST_DIRNAME/shapes.py" "$1" "$2" | tl-decode >stream
     for tool in "${READERS[@]}"; do
         [ "$tool" != tl-render-dot ] || continue
-        reader "timeout 120 $tool" stream >"${tool##*[ =]}" || { echo "$tool failed"; false; }
+        reader "$tool" stream >"${tool##*[ =]}" || { echo "$tool failed"; false; }
     done
-    timeout 120 tl-diff --fail-over 1% stream stream >/dev/null
+    tl-diff --fail-over 1% stream stream >/dev/null
     same "$(grep -F '"by":"track"' tl-summarize | jq -sc '[(map(.count) | add), (map(.self) | add)]')" "[$2,${2}000]"
     same "$(awk '{ sum += $NF } END { printf "%d", sum }' folded)" "${2}000"
     same "$(tl-decode perfetto | grep -c '^{"type":"span"') $(tl-decode chrome | grep -c '^{"type":"span"')" "$2 $2"
@@ -36,7 +36,7 @@ works() {
 }
 
 @test "a record without end is refused" {
-    run -1 timeout 60 tl-summarize -o out <(echo '{"type":"stream"}'; cat /dev/zero)
+    run -1 tl-summarize -o out <(echo '{"type":"stream"}'; cat /dev/zero)
     contains "$output" 'at most 1073741824 bytes'
 }
 
