@@ -3,6 +3,7 @@
 load common
 
 in_browser() {
+    [ -z "${TL_SANITIZED:-}" ] || skip 'the page is the same in every build'
     node --test-reporter=spec "$ROOT/tests/browser/$1.test.js"
 }
 

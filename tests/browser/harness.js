@@ -61,7 +61,7 @@ function controls(page) {
       await action(...parameters);
       await settle(page);
     };
-  const canvas = (label) => page.locator(`canvas[aria-label="${label}"]:visible`);
+  const canvas = (label) => page.locator(`canvas[aria-label=${JSON.stringify(label)}]:visible`);
   /** With places on the page. */
   const drawn = (label) =>
     canvas(label).evaluate((element) => {

@@ -30,7 +30,9 @@ for (const [file, name] of [
           .first()
           .getAttribute("aria-label");
         const label = (await ui.texts(canvas)).find((text) => text.startsWith(`=${name}<`));
-        if (view !== "Tables")
+        // The system view has the counter, and no span to point at.
+        if (view === "System") assert.equal(canvas, `${hostile("queue")} depth`);
+        else if (view !== "Tables")
           assert.ok(
             (await ui.tip(await ui.find(canvas, label))).includes(`=${name}</script><img`),
             view,
