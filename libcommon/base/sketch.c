@@ -16,8 +16,10 @@ static void widen(struct tl_sketch *sketch, unsigned bin)
     if (sketch->width)
         memcpy(counts + (sketch->first - first), sketch->counts, sketch->width * sizeof *counts);
     free(sketch->counts);
-    *sketch = (struct tl_sketch){
-        .counts = counts, .first = (uint16_t)first, .width = (uint16_t)(end - first)};
+    sketch->counts = counts;
+    sketch->listed_count = 0;
+    sketch->first = (uint16_t)first;
+    sketch->width = (uint16_t)(end - first);
 }
 
 static void count_bin(struct tl_sketch *sketch, unsigned bin, uint64_t count)

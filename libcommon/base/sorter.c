@@ -47,7 +47,8 @@ static void sort_entries(struct tl_sort_entry *entries, struct tl_sort_entry *sp
         sort_entries(entries, spare, count, word + 1);
         return;
     }
-    int shift = TL_MAX(0, bit_length(high - low) - TL_MIN(bit_length(count), MOST_BUCKET_BITS));
+    int range_bits = bit_length(high - low), bits = TL_MIN(bit_length(count), MOST_BUCKET_BITS);
+    unsigned shift = range_bits > bits ? (unsigned)(range_bits - bits) : 0;
     size_t buckets = (size_t)((high - low) >> shift) + 1;
     uint16_t ends[(1 << MOST_BUCKET_BITS) + 1];
     _Static_assert(TL_BATCH_ITEMS <= UINT16_MAX, "positions in a batch fit 16 bits");
