@@ -1,16 +1,20 @@
 #include "base/progress.h"
 
+#include <poll.h>
 #include <pthread.h>
+
 #include <stdio.h>
+#include <sys/eventfd.h>
 #include <unistd.h>
 
 #include "base/input.h"
 #include "base/units.h"
 
-enum { WIDTH = 30, FIRST_DELAY_US = 300000, DELAY_US = 100000 };
+enum { WIDTH = 30, FIRST_DELAY_MS = 300, DELAY_MS = 100 };
 
 static struct {
     pthread_t thread;
+    int stop;
     bool running;
     _Atomic bool shown;
     uint64_t start, total;
@@ -33,7 +37,8 @@ static void draw(void)
 
 static void *redraw(void *unused)
 {
-    for (usleep(FIRST_DELAY_US);; usleep(DELAY_US))
+    struct pollfd stop = {.fd = bar.stop, .events = POLLIN};
+    for (int delay = FIRST_DELAY_MS; poll(&stop, 1, delay) <= 0; delay = DELAY_MS)
         draw();
     return unused;
 }
@@ -42,15 +47,17 @@ void tl_progress_start(uint64_t total)
 {
     bar.start = tl_input_bytes_read();
     bar.total = total;
-    bar.running = isatty(STDERR_FILENO) && pthread_create(&bar.thread, NULL, redraw, NULL) == 0;
+    bar.running = isatty(STDERR_FILENO) && (bar.stop = eventfd(0, EFD_CLOEXEC)) >= 0 &&
+                  pthread_create(&bar.thread, NULL, redraw, NULL) == 0;
 }
 
 void tl_progress_stop(void)
 {
     if (!bar.running)
         return;
-    pthread_cancel(bar.thread);
+    eventfd_write(bar.stop, 1);
     pthread_join(bar.thread, NULL);
+    close(bar.stop);
     bar.running = false;
     if (bar.shown)
         fputs("\r\033[K", stderr);
