@@ -2,7 +2,6 @@
 
 #include <poll.h>
 #include <pthread.h>
-
 #include <stdio.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
