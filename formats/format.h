@@ -14,7 +14,8 @@ struct tl_file {
     bool named; /* on the command line, not merely found in a folder */
 };
 
-/* One job: a file, or all of a run's files for a format that reads them together. */
+/* One job: a file, the files of one rank, or all of a run's for a format that reads them together.
+ */
 struct tl_decoding {
     struct tl_job job;
     const struct tl_format *format;
@@ -25,6 +26,7 @@ struct tl_decoding {
 
 struct tl_placement {
     int run_levels_up; /* the run's folder is this far above the one that holds the file */
+    int64_t rank;      /* or TL_NONE; a run's files of one rank are the parts of one source */
     bool superseded;   /* another file beside it holds the same source; a folder's walk skips it */
 };
 
@@ -40,7 +42,7 @@ struct tl_format {
     bool reads_together;
     const char *const *variants; /* null-terminated; may be NULL */
     /* If not NULL, may refine a file's place in its run: see struct tl_placement. */
-    void (*place)(const char *path, struct tl_placement *placement);
+    void (*place)(struct tl_str head, const char *path, struct tl_placement *placement);
 };
 
 /* The format whose content `head` is, or NULL. */
@@ -54,3 +56,6 @@ void tl_format_list(struct tl_buf *out);
 
 /* The caller closes the input. NULL after reporting the failure. */
 struct tl_input *tl_file_open(struct tl_decoding *decoding, struct tl_file *file);
+/* For a format that places ranks. `read` returns the file's recorder, still open, or NULL. */
+void tl_decode_parts(struct tl_decoding *decoding,
+                     struct tl_recorder *(*read)(struct tl_decoding *, struct tl_file *));

@@ -69,3 +69,17 @@ struct tl_input *tl_file_open(struct tl_decoding *decoding, struct tl_file *file
         tl_job_fail(&decoding->job, file->path, "unreadable", "%s", error.text);
     return input;
 }
+
+void tl_decode_parts(struct tl_decoding *decoding,
+                     struct tl_recorder *(*read)(struct tl_decoding *, struct tl_file *))
+{
+    TL_VEC(struct tl_recorder *) parts = {0};
+    TL_EACH (file, decoding->files) {
+        decoding->job.part = (size_t)(file - decoding->files.at);
+        struct tl_recorder *part = read(decoding, file);
+        if (part)
+            *TL_APPEND(parts) = part;
+    }
+    tl_recorder_close_parts(parts.at, parts.n);
+    free(parts.at);
+}

@@ -63,15 +63,15 @@ static const char *run_of(struct tl_plan *plan, const char *path, int levels_up)
 }
 
 static struct tl_decoding *find_job(struct tl_plan *plan, const struct tl_format *format,
-                                    const char *run)
+                                    const char *run, int64_t rank)
 {
     struct shared_job {
-        struct tl_key format_and_run;
+        struct tl_key key;
         size_t index;
     };
-    if (format->reads_together) {
+    if (format->reads_together || rank != TL_NONE) {
         bool is_new;
-        char *key = tl_format("%s/%s", format->name, run);
+        char *key = tl_format("%s/%lld/%s", format->name, (long long)rank, run);
         struct shared_job *shared =
             tl_table_get(&plan->together, tl_str_of(key), sizeof *shared, &is_new);
         free(key);
@@ -167,12 +167,13 @@ static void add_file(struct tl_plan *plan, const char *path, const struct stat *
                         ? explain_unknown(input, head)
                         : NULL;
     if (!format && (format = tl_format_search(input, is_pipe))) {
+        head = TL_STR(""); /* the search has read on */
         free(unknown);
         unknown = NULL;
     }
-    struct tl_placement placement = {0};
+    struct tl_placement placement = {.rank = TL_NONE};
     if (format && format->place)
-        format->place(path, &placement);
+        format->place(head, path, &placement);
 
     if (unknown) {
         add_failure(plan, input->name, "unknown_format", unknown);
@@ -181,7 +182,7 @@ static void add_file(struct tl_plan *plan, const char *path, const struct stat *
     } else if (named || !placement.superseded) {
         tl_output_refuse_input(plan->output, path);
         struct tl_decoding *decoding =
-            find_job(plan, format, run_of(plan, path, placement.run_levels_up));
+            find_job(plan, format, run_of(plan, path, placement.run_levels_up), placement.rank);
         struct tl_file *file = TL_APPEND(decoding->files);
         *file = (struct tl_file){tl_format("%s", path), is_pipe ? input : NULL, named};
         plan->bytes += (uint64_t)status->st_size;

@@ -13,7 +13,7 @@ struct tl_plan {
     int threads;
 
     TL_VEC(struct tl_planned) jobs;
-    struct tl_table together; /* by format and run */
+    struct tl_table together; /* by format, rank and run */
     struct tl_table folders;  /* the run that each folder stands for */
     struct tl_table walked;
     uint64_t bytes; /* in all the files; 0 if unknown */

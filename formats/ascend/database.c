@@ -351,12 +351,11 @@ static void read_tables(struct database *database, const char *path)
         read_query(database, "MSTX_EVENTS", MARKED_PASSES, read_pass);
 }
 
-static void decode(struct tl_decoding *decoding)
+static struct tl_recorder *read_file(struct tl_decoding *decoding, struct tl_file *file)
 {
-    struct tl_file *file = decoding->files.at;
     struct database database = {.db = tl_sqlite_open(decoding, file)};
     if (!database.db)
-        return;
+        return NULL;
     struct tl_recorder *recorder = tl_recorder_new(&decoding->job, "ascend", file->path);
     database.feed = tl_recorder_feed(recorder);
     database.rank = RANK(recorder);
@@ -369,7 +368,12 @@ static void decode(struct tl_decoding *decoding)
         tl_map_free(maps[i]);
     tl_arena_free(&database.arena);
     tl_buf_free(&database.text);
-    tl_recorder_close(recorder);
+    return recorder;
+}
+
+static void decode(struct tl_decoding *decoding)
+{
+    tl_decode_parts(decoding, read_file);
 }
 
 static bool sniff(struct tl_str head, const char *path)

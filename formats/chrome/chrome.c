@@ -10,7 +10,6 @@
  * document reads the block itself. */
 #include "chrome/document.h"
 #include "format.h"
-#include "training/ascend.h"
 
 enum { BLOCK_BYTES = 1 << 20, LONGEST_GUESS = 256 << 10 };
 
@@ -103,20 +102,24 @@ static void decode_blocks(void *context)
     tl_feed_free(feed);
 }
 
-static void decode(struct tl_decoding *decoding)
+static struct tl_recorder *read_file(struct tl_decoding *decoding, struct tl_file *file)
 {
-    struct tl_input *input = tl_file_open(decoding, decoding->files.at);
+    struct tl_input *input = tl_file_open(decoding, file);
     if (!input)
-        return;
+        return NULL;
     struct tl_recorder *recorder = tl_recorder_new(&decoding->job, "chrome", input->name);
     struct shared shared = {input, PTHREAD_MUTEX_INITIALIZER, .turns = TL_TURNSTILE};
     chrome_document_open(&shared.document, recorder);
     bool is_small = tl_input_peek(input, BLOCK_BYTES).n < BLOCK_BYTES;
     tl_run_threads(is_small ? 1 : decoding->job.threads, decode_blocks, &shared);
-    chrome_document_close(&shared.document, decoding->files.at->path,
-                          input->failed ? input->error.text : NULL);
+    chrome_document_close(&shared.document, file->path, input->failed ? input->error.text : NULL);
     tl_input_close(input);
-    tl_recorder_close(recorder);
+    return recorder;
+}
+
+static void decode(struct tl_decoding *decoding)
+{
+    tl_decode_parts(decoding, read_file);
 }
 
 /* Whether `text` has the key `quoted` with a value that starts with one of `openers`. */
@@ -173,4 +176,4 @@ static bool search(struct tl_input *input, bool is_pipe)
 }
 
 const struct tl_format tl_format_chrome = {
-    .name = "chrome", .sniff = sniff, .search = search, .decode = decode, .place = ascend_place};
+    .name = "chrome", .sniff = sniff, .search = search, .decode = decode, .place = chrome_place};

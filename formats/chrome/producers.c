@@ -85,6 +85,12 @@ void chrome_note(struct chrome_translator *translator, uint64_t key, struct chro
                   tl_copy(out, (struct tl_str){(const char *)&note, sizeof note}));
 }
 
+void chrome_place(struct tl_str head, const char *path, struct tl_placement *placement)
+{
+    placement->rank = pytorch_rank_in(head);
+    ascend_place(head, path, placement);
+}
+
 bool chrome_wants_property(struct tl_str key)
 {
     return tl_str_is(key, "metadata") || tl_str_is(key, "otherData") ||

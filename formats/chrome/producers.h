@@ -3,6 +3,7 @@
 
 #include "base/json_scan.h"
 #include "chrome/translate.h"
+#include "format.h"
 #include "training/rank.h"
 
 /* A member of the file's outer object; `value` is valid JSON on one line. */
@@ -27,6 +28,8 @@ TL_INLINE enum chrome_category chrome_category(struct chrome_translator *transla
 bool chrome_refine_span(struct chrome_translator *translator, const struct chrome_event *event,
                         struct tl_span_event *span);
 
+/* As tl_format.place. */
+void chrome_place(struct tl_str head, const char *path, struct tl_placement *placement);
 bool chrome_wants_property(struct tl_str key);
 /* Called once, after every event, with the translator that is in turn. */
 void chrome_finish_producers(struct chrome_translator *translator, const char *path,
@@ -59,6 +62,8 @@ void chrome_note(struct chrome_translator *translator, uint64_t key, struct chro
 bool pytorch_refine_span(struct chrome_translator *translator, const struct chrome_event *event,
                          enum chrome_category category, struct tl_span_event *span);
 void pytorch_count_memory(struct chrome_translator *translator, const struct chrome_event *event);
+/* The rank that the start of a file gives, or TL_NONE. */
+int64_t pytorch_rank_in(struct tl_str head);
 void pytorch_read_distributed_info(struct rank *rank, struct tl_str json);
 void pytorch_gather_calls(struct chrome_translator *translator, struct rank *rank);
 

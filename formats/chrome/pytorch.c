@@ -212,6 +212,16 @@ void pytorch_count_memory(struct chrome_translator *translator, const struct chr
                     chrome_number_arg(event, "\"Total Reserved\":"));
 }
 
+int64_t pytorch_rank_in(struct tl_str head)
+{
+    const char *end = head.p + head.n, *p = tl_str_find(head, "\"distributedInfo\"");
+    struct tl_str key;
+    int64_t rank;
+    if (p && (p = tl_str_find(tl_str_between(p, end), "\"rank\"")))
+        p = tl_json_key(p, end, &key);
+    return p && tl_json_int(p, end, &rank) && rank >= 0 ? rank : TL_NONE;
+}
+
 void pytorch_read_distributed_info(struct rank *rank, struct tl_str json)
 {
     struct tl_fields info = {0}, group = {0};

@@ -42,12 +42,25 @@ static char *find_file(const char *folder, const char *prefix, const char *suffi
     return found;
 }
 
-void ascend_place(const char *path, struct tl_placement *placement)
+/* The number in "profiler_info_3.json", above `output`. */
+static int64_t rank_above(const char *output)
 {
+    char *above = tl_format("%s/..", output), *info = find_file(above, "profiler_info_", ".json");
+    struct tl_str digits = info ? tl_str_of(strrchr(info, '_') + 1) : TL_NO_STR;
+    int64_t number = rank_take_number(&digits);
+    free(info);
+    free(above);
+    return number;
+}
+
+void ascend_place(struct tl_str head, const char *path, struct tl_placement *placement)
+{
+    (void)head;
     char *folder = folder_of(path), *other = NULL;
     char *raw = folder ? strstr(folder, "/PROF_") : NULL;
     if (tl_str_ends(tl_str_of(folder), OUTPUT_FOLDER)) {
         placement->run_levels_up = 2;
+        placement->rank = rank_above(folder);
         /* Only the database has the markers. */
         if (!strstr(path, "ascend_pytorch_profiler"))
             other = find_file(folder, "ascend_pytorch_profiler", ".db");
@@ -166,6 +179,7 @@ void ascend_describe_call(struct rank *rank, struct rank_call *call, struct tl_s
                  : starts_in_any_case(name, "hcom_receive") ? TL_RECV
                                                             : TL_COLLECTIVE;
     call->is_p2p = call->role != TL_COLLECTIVE || starts_in_any_case(name, "hcom_batchsendrecv");
+    call->key_restarts = true;
     call->group = find_group(rank, group, digits, call->is_p2p);
     if (call->role == TL_COLLECTIVE) {
         *(gap ? &call->key : &call->channel) = tl_hash(call->group->id, name);

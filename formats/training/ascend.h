@@ -5,7 +5,7 @@
 #include "training/rank.h"
 
 /* As tl_format.place, for a file that may be part of an Ascend profile. */
-void ascend_place(const char *path, struct tl_placement *placement);
+void ascend_place(struct tl_str head, const char *path, struct tl_placement *placement);
 /* Takes the rank, unless it is known, and the groups from the files above `path`. */
 void ascend_read_side_files(struct rank *rank, const char *path);
 /* `json` is a parallel_group_info object, padded. */

@@ -204,6 +204,7 @@ static int by_call_time(const void *a, const void *b)
 static void write_calls(struct rank *rank)
 {
     struct tl_feed *feed = tl_recorder_feed(rank->recorder);
+    uint64_t window = tl_recorder_window(rank->recorder);
     struct tl_table counts = {0};
     struct tl_buf members = {0};
     TL_VEC(struct rank_call *) in_order = {0};
@@ -214,10 +215,12 @@ static void write_calls(struct rank *rank)
         struct rank_call *call = *entry;
         infer_peer(rank, call);
         uint64_t channel = channel_of(rank, call);
-        /* Counting afresh in each step suits ranks that recorded different steps. */
-        if (channel && call->role == TL_COLLECTIVE)
-            channel = tl_hash_number(channel,
-                                     (uint64_t)tl_recorder_step(rank->recorder, called_at(call)));
+        /* Counting collectives afresh in each step suits ranks that recorded different steps. */
+        int64_t step = call->role == TL_COLLECTIVE
+                           ? tl_recorder_step(rank->recorder, called_at(call))
+                           : TL_NONE;
+        if (channel)
+            channel = tl_hash_number(channel, step == TL_NONE ? ~window : (uint64_t)step);
         members.n = 0;
         if (call->group)
             tl_put_id(&members, "group", call->group->id);
@@ -236,7 +239,7 @@ static void write_calls(struct rank *rank)
                 .cat = tl_feed_label(feed, call->is_p2p ? TL_STR("p2p") : TL_STR("collective")),
                 .role = call->role,
                 .binding = call->is_bound ? TL_BIND_ENCLOSING : TL_BIND_NONE,
-                .key = call->key ? call->key
+                .key = call->key ? call->key + (call->key_restarts ? window : 0)
                        : channel ? next_on_channel(&counts, channel, call->role)
                                  : tl_hash_number(0, (uint64_t)(entry - in_order.at)),
                 .crosses_sources = call->key || channel,

@@ -27,6 +27,7 @@ struct rank_call {
     int64_t peer, tag, bytes;
     /* Not 0 if the producer identifies the message, or failing that, its channel. */
     uint64_t key, channel;
+    bool key_restarts; /* with each recording */
 };
 
 #define RANK_CALL(...)                                                                             \

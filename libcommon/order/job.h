@@ -17,6 +17,7 @@ struct tl_outlet {
 struct tl_job {
     struct tl_outlet *outlet;
     size_t ticket;
+    size_t part; /* which file of one source is being read */
     const char *run;
     const char *name; /* --name, or NULL */
     int threads;      /* how many this job may use */

@@ -26,6 +26,7 @@ struct tl_recorder *tl_recorder_new(struct tl_job *job, const char *format, cons
 {
     struct tl_recorder *recorder = tl_alloc(sizeof *recorder);
     recorder->job = job;
+    recorder->part = job->part;
     recorder->format = format;
     recorder->file = tl_format("%s", file);
     recorder->name = file_stem(file);
@@ -61,16 +62,11 @@ void tl_recorder_in_order(struct tl_recorder *recorder)
     recorder->in_order = true;
 }
 
-static bool has_events(const struct tl_recorder *recorder)
-{
-    return recorder->feed->intake.first <= recorder->feed->intake.last;
-}
-
 int64_t tl_recorder_time(struct tl_recorder *recorder, int64_t ts)
 {
     if (!recorder->has_origin) {
-        int64_t first =
-            (has_events(recorder) ? recorder->feed->intake.first : ts) + recorder->shift;
+        int64_t first = (tl_recorder_has_events(recorder) ? recorder->feed->intake.first : ts) +
+                        recorder->shift;
         recorder->origin = first > 0 ? first / ORIGIN_STEP * ORIGIN_STEP : 0;
         recorder->has_origin = true;
     }
@@ -132,7 +128,7 @@ struct tl_owner *tl_recorder_owner(struct tl_recorder *recorder, struct tl_ident
     return &entry->owner;
 }
 
-static const char *fix_source(struct tl_recorder *recorder)
+const char *tl_recorder_source(struct tl_recorder *recorder)
 {
     if (!recorder->source) {
         const struct tl_job *job = recorder->job;
@@ -144,7 +140,7 @@ static const char *fix_source(struct tl_recorder *recorder)
 
 uint64_t tl_recorder_own_id(struct tl_recorder *recorder, const char *type, uint64_t number)
 {
-    fix_source(recorder);
+    tl_recorder_source(recorder);
     return tl_hash_number(tl_hash(recorder->source_hash, tl_str_of(type)), number);
 }
 
@@ -156,7 +152,7 @@ void tl_recorder_incomplete(struct tl_recorder *recorder)
 struct tl_buf *tl_recorder_open(struct tl_recorder *recorder, const char *type)
 {
     tl_record_open(&recorder->records, type);
-    tl_put_word(&recorder->records, "source", fix_source(recorder));
+    tl_put_word(&recorder->records, "source", tl_recorder_source(recorder));
     return &recorder->records;
 }
 
@@ -181,20 +177,23 @@ void tl_recorder_mark(struct tl_recorder *recorder, const char *kind, int64_t st
 
 static void put_bounds(struct tl_recorder *recorder, struct tl_buf *out, bool with_last)
 {
-    if (!has_events(recorder))
-        return;
-    tl_put_int(out, "first", tl_recorder_time(recorder, recorder->feed->intake.first));
-    if (with_last)
-        tl_put_int(out, "last", tl_recorder_time(recorder, recorder->feed->intake.last));
+    if (recorder->has_whole) {
+        tl_put_int(out, "first", recorder->whole.first - recorder->origin);
+        tl_put_int(out, "last", recorder->whole.last - recorder->origin);
+    } else if (tl_recorder_has_events(recorder)) {
+        tl_put_int(out, "first", tl_recorder_time(recorder, recorder->feed->intake.first));
+        if (with_last)
+            tl_put_int(out, "last", tl_recorder_time(recorder, recorder->feed->intake.last));
+    }
 }
 
 static void declare_source(struct tl_recorder *recorder, struct tl_buf *out, bool whole)
 {
     struct tl_job *job = recorder->job;
     bool is_new;
-    tl_table_get(&job->outlet->sources, tl_str_of(fix_source(recorder)), sizeof(struct tl_key),
-                 &is_new);
-    if (!is_new) {
+    tl_table_get(&job->outlet->sources, tl_str_of(tl_recorder_source(recorder)),
+                 sizeof(struct tl_key), &is_new);
+    if (!is_new && !recorder->has_earlier_part) {
         recorder->duplicate = true;
         tl_job_fail(job, recorder->file, "duplicate_source",
                     "%s: source %s comes twice; decode this file apart, with --name or --run",
@@ -202,6 +201,8 @@ static void declare_source(struct tl_recorder *recorder, struct tl_buf *out, boo
         return;
     }
     recorder->writer = tl_writer_new(recorder, out);
+    if (recorder->has_earlier_part)
+        return;
     tl_record_open(out, "source");
     tl_put_word(out, "source", recorder->source);
     tl_put_word(out, "run", job->run);
@@ -250,7 +251,7 @@ static void write_until(struct tl_recorder *recorder, int64_t limit)
 void tl_recorder_advance(struct tl_recorder *recorder, int64_t watermark)
 {
     int64_t earliest = tl_pairing_earliest(recorder->pairing);
-    if (has_events(recorder))
+    if (tl_recorder_has_events(recorder))
         write_until(recorder, TL_MIN(TL_MIN(watermark, earliest), INT64_MAX - 1));
     if (recorder->writer && recorder->job->outlet->live)
         tl_running_report(recorder, tl_job_output(recorder->job));
@@ -260,15 +261,16 @@ void tl_recorder_close(struct tl_recorder *recorder)
 {
     tl_pairing_finish(recorder->pairing);
     write_until(recorder, INT64_MAX);
-    if (recorder->writer) {
+    if (recorder->writer && !recorder->has_later_part) {
         struct tl_buf *out = tl_job_output(recorder->job);
         tl_record_open(out, "end");
         tl_put_word(out, "source", recorder->source);
         tl_put_bool(out, "complete", !recorder->damaged);
         put_bounds(recorder, out, true);
         tl_record_close(out);
-        tl_writer_free(recorder->writer);
     }
+    if (recorder->writer)
+        tl_writer_free(recorder->writer);
     tl_pairing_free(recorder->pairing);
     tl_feed_free(recorder->feed);
     tl_table_free(&recorder->labels);

@@ -18,6 +18,12 @@ struct tl_place {
 struct tl_recorder *tl_recorder_new(struct tl_job *job, const char *format, const char *file);
 /* Writes whatever is left, the problems and `end`, and frees the recorder. */
 void tl_recorder_close(struct tl_recorder *recorder);
+/* Closes the recorders of a job's parts, none of which has written yet, as one source. A part that
+ * the next does not go on from, being a copy or another run, is reported and left out. */
+void tl_recorder_close_parts(struct tl_recorder **parts, size_t count);
+/* The same for the parts of different sources that recorded the same steps, once those are marked.
+ */
+uint64_t tl_recorder_window(const struct tl_recorder *recorder);
 
 /* The recorder's own feed. */
 struct tl_feed *tl_recorder_feed(struct tl_recorder *recorder);

@@ -40,6 +40,10 @@ struct tl_running {
     bool is_shown;
 };
 
+struct tl_bounds {
+    int64_t first, last;
+};
+
 struct tl_recorder {
     struct tl_job *job;
     const char *format;
@@ -66,7 +70,20 @@ struct tl_recorder {
     uint64_t source_hash;
     bool has_origin, duplicate, damaged;
     int64_t origin;
+
+    /* For a source in several files: see parts.c. */
+    size_t part;
+    bool has_earlier_part, has_later_part, has_whole;
+    struct tl_bounds whole; /* shifted */
 };
+
+/* Fixes the source's name. */
+const char *tl_recorder_source(struct tl_recorder *recorder);
+
+TL_INLINE bool tl_recorder_has_events(const struct tl_recorder *recorder)
+{
+    return recorder->feed->intake.first <= recorder->feed->intake.last;
+}
 
 TL_INLINE const struct tl_label *tl_label_at(const struct tl_recorder *recorder, uint32_t number)
 {

@@ -133,8 +133,9 @@ static void write_endpoint(struct tl_writer *writer, const struct tl_item *endpo
     static const uint8_t role_lengths[TL_ROLES] = {22, 22, 23, 28};
     const struct tl_recorder *recorder = writer->recorder;
     enum tl_role role = endpoint->flags >> TL_ROLE_SHIFT & 3;
-    uint64_t key = tl_hash_number(endpoint->flags & TL_CROSSES_SOURCES ? recorder->run_hash
-                                                                       : recorder->source_hash,
+    uint64_t key = tl_hash_number(endpoint->flags & TL_CROSSES_SOURCES
+                                      ? recorder->run_hash
+                                      : recorder->source_hash + recorder->part,
                                   endpoint->word);
     if (endpoint->flags & TL_NUMBERED)
         key = tl_hash_number(key, message_number(writer, key, role));

@@ -27,7 +27,7 @@ struct covered {
 /* The work of a source, one of its steps or one of its streams. */
 struct tally {
     struct tl_key key;
-    int64_t step, count, first, idle[CAUSES];
+    int64_t step, count, first, idle[CAUSES], unrecorded;
     struct covered all, compute, comm, memory, compute_or_comm;
     int64_t launches, delay, longest_delay, long_delays, long_launches, short_kernels;
 };
@@ -52,6 +52,7 @@ struct devices {
     struct tl_buf text;
     /* The source in hand. */
     struct tally whole;
+    int64_t paused; /* when its latest gap between recordings began */
     struct tl_table steps, streams, kernels;
 };
 
@@ -108,10 +109,10 @@ static void notice(void *state, const struct tl_record *record)
     struct tl_fields *mark =
         tl_str_is(record->type, "mark") ? tl_reader_fields(devices->context->reader) : NULL;
     const struct tl_source *source =
-        mark && tl_field_is(mark, "kind", "step")
-            ? tl_field_source(devices->context->catalog, mark, "source")
-            : NULL;
-    if (source && tl_field_json(mark, "step").p)
+        mark ? tl_field_source(devices->context->catalog, mark, "source") : NULL;
+    if (source && tl_field_is(mark, "kind", "gap")) /* it is sorted among the work, with no class */
+        keep_work(devices, source->id.index, &(struct work){.ts = tl_field_int(mark, "ts", 0)});
+    if (source && tl_field_is(mark, "kind", "step") && tl_field_json(mark, "step").p)
         result_of(devices, source, tl_field_int(mark, "step", TL_NONE))->step_start =
             tl_field_int(mark, "ts", TL_NONE);
 }
@@ -143,12 +144,14 @@ static void count_launch(struct tally *tally, const struct work *work)
     tally->short_kernels += work->launch_dur <= LONG_LAUNCH_NS && work->dur < work->launch_dur;
 }
 
-static void add_work(struct tally *tally, const struct work *work)
+static void add_work(struct tally *tally, const struct work *work, int64_t paused)
 {
     int64_t gap = tally->count++ ? work->ts - tally->all.end : 0;
     if (tally->count == 1)
         tally->first = work->ts;
-    if (gap > 0)
+    if (gap > 0 && tally->all.end <= paused)
+        tally->unrecorded += gap;
+    else if (gap > 0)
         tally->idle[work->launched > tally->all.end ? HOST_WAIT
                     : gap < SHORT_GAP_NS            ? KERNEL_WAIT
                                                     : OTHER_WAIT] += gap;
@@ -167,14 +170,19 @@ static void add_to_source(struct devices *devices, const struct work *work)
 {
     const struct tl_catalog *catalog = devices->context->catalog;
     const struct tl_key *track = catalog->tracks.all.at[work->track];
-    add_work(&devices->whole, work);
-    add_work(tl_table_get(&devices->streams, track->text, sizeof(struct tally), NULL), work);
+    if (!work->work_class) {
+        devices->paused = work->ts;
+        return;
+    }
+    add_work(&devices->whole, work, devices->paused);
+    add_work(tl_table_get(&devices->streams, track->text, sizeof(struct tally), NULL), work,
+             devices->paused);
     if (work->step != TL_NONE) {
         struct tally *step = tl_table_get(
             &devices->steps, (struct tl_str){(const char *)&work->step, sizeof work->step},
             sizeof *step, NULL);
         step->step = work->step;
-        add_work(step, work);
+        add_work(step, work, devices->paused);
     }
     struct kernel *kernel = tl_table_get(
         &devices->kernels, (struct tl_str){(const char *)&work->name, sizeof work->name},
@@ -251,7 +259,7 @@ static void keep_result(struct devices *devices, const struct tl_source *source,
     tl_put_int(out, "overlap",
                tally->compute.length + tally->comm.length - tally->compute_or_comm.length);
     tl_put_int(out, "non_compute", tally->all.length - tally->compute.length);
-    tl_put_int(out, "idle", tally->all.end - tally->first - tally->all.length);
+    tl_put_int(out, "idle", tally->all.end - tally->first - tally->all.length - tally->unrecorded);
     put_causes(out, tally);
     if (result->step_start >= -TL_LATEST)
         tl_put_int(out, "preparing", tally->first - result->step_start);
@@ -271,6 +279,7 @@ static void keep_result(struct devices *devices, const struct tl_source *source,
 
 static void finish_source(struct devices *devices, uint64_t index)
 {
+    devices->paused = TL_NONE;
     if (!devices->whole.count)
         return;
     const struct tl_source *source = devices->context->catalog->sources.all.at[index];
@@ -288,6 +297,7 @@ static void tally_work(struct devices *devices)
 {
     struct tl_merge *merge = tl_merge_new(&devices->work);
     uint64_t source = 0;
+    devices->paused = TL_NONE;
     for (const struct tl_sorted *sorted; (sorted = tl_merge_next(merge));) {
         struct work work;
         memcpy(&work, sorted->payload.p, sizeof work);
@@ -310,7 +320,8 @@ static void add_total(struct totals *totals, const struct tl_fields *stat)
 {
     if (tl_field_json(stat, "step").p)
         return;
-    totals->length += tl_field_real(stat, "last", 0) - tl_field_real(stat, "first", 0);
+    totals->length += tl_field_real(stat, "compute", 0) + tl_field_real(stat, "non_compute", 0) +
+                      tl_field_real(stat, "idle", 0);
     totals->idle += tl_field_real(stat, "idle", 0);
     totals->idle_host += tl_field_real(stat, "idle_host", 0);
     totals->exposed += tl_field_real(stat, "comm", 0) - tl_field_real(stat, "overlap", 0);
