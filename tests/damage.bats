@@ -35,7 +35,7 @@ load chrome
     mkdir run
     events "$(whole a 1 2)" >run/good.json
     cp run/good.json t
-    iconv -t UTF-16 <t >run/wide.json
+    iconv -t UTF-32 <t >run/wide.json
     printf '{"schemaVersion": 1, "dev' >run/cut.json
     head -c 4096 /dev/zero | tee run/zeroed.db >run/zeroed.json
     printf 'BZh91AY' >run/packed.json.bz2
@@ -99,4 +99,26 @@ PYTHON
     run -1 tl-decode open.db
     contains "$output" 'its latest changes are in open.db-wal'
     md5sum open.db* | cmp - before
+}
+
+@test "a database that lacks its last pages gives the rows before them" {
+    python3 - <<'PYTHON'
+import sqlite3
+database = sqlite3.connect("whole.db")
+database.executescript("""create table STRING_IDS(id, value); create table STEP_TIME(id, startNs, endNs);
+    create table later(padding); insert into STEP_TIME values(1, 10, 30); insert into later values(zeroblob(50000))""")
+PYTHON
+    head -c -8192 whole.db >short.db
+    for input in short.db -; do
+        run -1 --separate-stderr tl-decode $input <short.db
+        contains "$stderr" 'the database is cut short'
+        same "$(pick mark '[.step, .dur]' <<<"$output")" '[[1,20]]'
+    done
+}
+
+@test "a gzip header may be longer than one read" {
+    events "$(whole a 1 2)" | gzip -n >plain.gz
+    { printf '\037\213\010\024\0\0\0\0\0\0\377\377'; head -c 75535 /dev/zero | tr '\0' c; printf '\0'; tail -c +11 plain.gz; } >long.gz
+    gzip -t long.gz
+    same "$(tl-decode long.gz | pick span .name)" '["a"]'
 }

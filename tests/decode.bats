@@ -64,11 +64,11 @@ setup() {
 
 @test "what is no trace gets a message that names the cause" {
     echo hello >text
-    iconv -t UTF-16 run/one.json >wide
+    iconv -t UTF-32 run/one.json >wide
     tl-decode run >decoded
     run -1 --separate-stderr tl-decode text wide decoded
     contains "$stderr" 'text:0: expected a trace in one of these formats:'
-    contains "$stderr" 'wide:0: expected a trace, but this is UTF-16'
+    contains "$stderr" 'wide:0: expected a trace, but this is UTF-32'
     contains "$stderr" 'decoded:0: expected a trace, but this is already decoded'
 }
 

@@ -54,6 +54,16 @@ resaves() {
         'echo; cat; echo; echo' "sed -z 's/\n*\$//'"
 }
 
+@test "text in UTF-16, as PowerShell saves it" {
+    resaves 'json|text' 'iconv -f UTF-8 -t UTF-16' "printf '\xFE\xFF'; iconv -f UTF-8 -t UTF-16BE" \
+        "sed 's/\$/\r/' | iconv -f UTF-8 -t UTF-16 | gzip"
+    jq -nc '[range(40000) | {ph: "X", name: "é𝄞語", ts: ., dur: 1}]' | iconv -f UTF-8 -t UTF-16 >wide
+    same "$(tl-decode wide | tl-summarize | pick stat 'select(.by == "name") | [.name, .count]')" '[["é𝄞語",40000]]'
+    run -1 --separate-stderr tl-decode <(head -c 201 wide)
+    contains "$stderr" 'broken character'
+    same "$(pick span .ts <<<"$output")" '[0,1000]'
+}
+
 # Python keeps the digits of wide numbers, which jq does not.
 @test "JSON laid out anew" {
     resaves json 'python3 -m json.tool'{,' --compact',' --tab --no-ensure-ascii'}
@@ -115,18 +125,18 @@ anonymous() {
 @test "our own records, saved anew, give every tool the same results" {
     for sample in "$BATS_FILE_TMPDIR"/samples/*; do
         tl-decode --run "${sample##*/}" "$sample" | awk -F '"' '$4 !~ /^(span|endpoint|counter)$/ || seen[$4]++ < 200'
-    done | jq -c . >clean
+    done | jq -c 'map_values(walk(if type == "object" then to_entries | sort_by(.key) | from_entries else . end))' >clean
     { printf '\xEF\xBB\xBF'; sed 's/$/\r/; 2,$s/^{"type":"stream",/\xEF\xBB\xBF&/' clean; } >windows
     jq . clean >indented
+    jq -cS . clean | iconv -f UTF-8 -t UTF-16 >sorted
     jq -a --tab . clean | sed 's/$/\r/' | gzip >tabbed
     sed 's/$/\n/' clean | head -c -2 | zstd >spaced
     jq -c '{type} + (.args as $args | del(.args) | to_entries | reverse | from_entries + if $args then {$args} else {} end)' clean |
         python3 -m json.tool --json-lines --compact >reordered
     for tool in "${READERS[@]}"; do
-        for stream in clean windows indented tabbed spaced reordered; do
+        for stream in clean windows indented tabbed spaced reordered sorted; do
             reader "$tool" $stream >raw 2>errors || { cat errors; false; }
             case $tool in
-            tl-render-text) sort raw >$stream.out ;; # problems are ranked by their whole line
             tl-render* | tl-export*) cp raw $stream.out ;;
             *) jq -cS . raw >$stream.out ;;
             esac
@@ -137,8 +147,8 @@ anonymous() {
 
 @test "records that cannot be read get a message that names the cause" {
     events "$(whole a 1 5)" | tl-decode >stream
-    run -1 tl-summarize <(iconv -t UTF-16 stream)
-    contains "$output" 'this is UTF-16'
+    run -1 tl-summarize <(iconv -t UTF-32 stream)
+    contains "$output" 'this is UTF-32'
     run -1 tl-summarize <(jq -C . stream)
     contains "$output" 'terminal colours'
 }

@@ -141,12 +141,7 @@ static struct tl_input *undo_terminal(struct tl_input *inner, size_t returns)
 {
     struct terminal *terminal = tl_alloc(sizeof *terminal);
     *terminal = (struct terminal){inner, returns};
-    struct tl_input *input = tl_input_from_memory(inner->name, TL_NO_STR);
-    input->ended = false;
-    input->produce = produce_untranslated;
-    input->release = release_terminal;
-    input->state = terminal;
-    return input;
+    return tl_input_from_producer(inner->name, produce_untranslated, release_terminal, terminal);
 }
 
 static void unwrap_atrace(struct shared *shared)

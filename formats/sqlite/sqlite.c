@@ -13,12 +13,12 @@ static sqlite3 *open_guarded(const char *name, int flags)
         sqlite3_close(db);
         return NULL;
     }
-    sqlite3_db_config(db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
     sqlite3_db_config(db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
     sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
     sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
     sqlite3_drop_modules(db, NULL);
-    /* Tolerates a file that is shorter than its header says, so what is left can be read. */
+    /* Tolerates a file that is shorter than its header says, so what is left can be read.
+     * SQLITE_DBCONFIG_DEFENSIVE would undo this, and guards only against writing. */
     sqlite3_db_config(db, SQLITE_DBCONFIG_WRITABLE_SCHEMA, 1, NULL);
     return db;
 }

@@ -93,8 +93,15 @@ void tl_section_problems(struct tl_report *report)
         {"count", 0}, {"where", TL_COLUMN_TEXT}, {"what", TL_COLUMN_TEXT}};
     struct tl_fields *problem = &report->fields;
     struct tl_rows rows = {0};
-    for (size_t at = 0; tl_report_next(report, "problem", &at);)
+    struct tl_arena subjects = {0};
+    for (size_t at = 0; tl_report_next(report, "problem", &at);) {
+        static const char *const keys[] = {"source", "file", "what", "message"};
+        report->label.n = 0;
+        for (size_t i = 0; i < TL_COUNT(keys); i++)
+            tl_buf_add(&report->label, tl_field_text(problem, keys[i]));
         tl_report_choose(report, &rows, at, tl_field_true(problem, "damage"));
+        rows.at[rows.n - 1].subject = tl_arena_copy(&subjects, tl_buf_text(&report->label));
+    }
     if (rows.n)
         tl_page_heading(&report->page, "Problems in the input");
     struct tl_grid grid = TL_GRID(columns);
@@ -109,4 +116,5 @@ void tl_section_problems(struct tl_report *report)
         tl_cell_text(&grid, tl_field_text(problem, "message"));
     }
     tl_page_grid(&report->page, &grid, rows.n);
+    tl_arena_free(&subjects);
 }

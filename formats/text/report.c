@@ -31,13 +31,17 @@ bool tl_report_next(struct tl_report *report, const char *type, size_t *position
 
 void tl_report_choose(struct tl_report *report, struct tl_rows *rows, size_t position, double rank)
 {
-    *TL_APPEND(*rows) = (struct tl_row){rank, report->results->records.at[position - 1].line};
+    *TL_APPEND(*rows) =
+        (struct tl_row){.rank = rank, .line = report->results->records.at[position - 1].line};
 }
 
 static int by_rank(const void *a, const void *b)
 {
     const struct tl_row *x = a, *y = b;
-    return x->rank != y->rank ? TL_ORDER(y->rank, x->rank) : tl_str_compare(x->line, y->line);
+    if (x->rank != y->rank)
+        return TL_ORDER(y->rank, x->rank);
+    int order = tl_str_compare(x->subject, y->subject);
+    return order ? order : tl_str_compare(x->line, y->line);
 }
 
 bool tl_report_row(struct tl_report *report, struct tl_rows *rows, size_t index)

@@ -36,8 +36,9 @@ typedef void tl_section(struct tl_report *report);
 
 /* Records chosen for a table. */
 struct tl_row {
-    double rank;        /* the highest comes first */
-    struct tl_str line; /* settles ties */
+    double rank; /* the highest comes first */
+    /* These settle ties. `subject` is for records that no stage rewrites, in any key order. */
+    struct tl_str subject, line;
 };
 
 struct tl_rows {

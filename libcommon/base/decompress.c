@@ -5,7 +5,7 @@
 #include "base/alloc.h"
 #include "base/input.h"
 
-enum { LARGEST_ZSTD_WINDOW_LOG = 31, LARGEST_STEP = 1 << 30 };
+enum { LARGEST_ZSTD_WINDOW_LOG = 31, LARGEST_STEP = 1 << 30, LONGEST_HEADER = 128 << 10 };
 enum { MOST_EXPANSION = 1000, EXPANDED_FREELY = 256 << 20 };
 
 struct decompressor {
@@ -60,7 +60,8 @@ static ptrdiff_t produce_inflated(struct tl_input *input, char *out, size_t room
                 return found;
         }
         /* ISA-L loses its place in a gzip header that arrives in pieces. */
-        struct tl_str held = tl_input_peek(state->inner, inflate->wrapper_flag ? 1 : 4096);
+        struct tl_str held =
+            tl_input_peek(state->inner, inflate->wrapper_flag ? 1 : LONGEST_HEADER);
         inflate->next_in = (uint8_t *)held.p;
         inflate->avail_in = (uint32_t)TL_MIN(held.n, LARGEST_STEP);
         inflate->next_out = (uint8_t *)out;
@@ -141,12 +142,7 @@ struct tl_input *tl_input_decompress_part(struct tl_input *inner, enum tl_compre
         state->inflate = tl_alloc(sizeof *state->inflate);
         start_member(state);
     }
-    struct tl_input *input = tl_input_from_memory(inner->name, TL_NO_STR);
-    input->ended = false;
-    input->produce = produce;
-    input->release = release;
-    input->state = state;
-    return input;
+    return tl_input_from_producer(inner->name, produce, release, state);
 }
 
 struct tl_input *tl_input_decompress(struct tl_input *inner, enum tl_compression compression)

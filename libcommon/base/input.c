@@ -41,14 +41,35 @@ struct tl_input *tl_input_from_memory(const char *name, struct tl_str bytes)
     return input;
 }
 
-struct tl_input *tl_input_from_fd(const char *name, int fd)
+struct tl_input *tl_input_from_producer(const char *name,
+                                        ptrdiff_t (*produce)(struct tl_input *, char *, size_t),
+                                        void (*release)(struct tl_input *), void *state)
 {
     struct tl_input *input = tl_input_from_memory(name, TL_NO_STR);
-    input->fd = fd;
     input->ended = false;
-    input->produce = read_descriptor;
-    input->release = close_descriptor;
+    input->produce = produce;
+    input->release = release;
+    input->state = state;
     return input;
+}
+
+struct tl_input *tl_input_from_fd(const char *name, int fd)
+{
+    struct tl_input *input = tl_input_from_producer(name, read_descriptor, close_descriptor, NULL);
+    input->fd = fd;
+    return input;
+}
+
+/* A byte-order mark and an ASCII character: the mark alone could be a binary log's first length. */
+static bool is_utf16(struct tl_str head)
+{
+    if (head.n < 4)
+        return false;
+    uint32_t start = tl_load32(head.p);
+    unsigned first = tl_str_starts(head, "\xFF\xFE")   ? start >> 16
+                     : tl_str_starts(head, "\xFE\xFF") ? __builtin_bswap32(start) & 0xFFFF
+                                                       : 0;
+    return first >= '\t' && first <= '~';
 }
 
 /* False if `head` starts neither gzip nor zstd data. */
@@ -72,6 +93,8 @@ struct tl_input *tl_input_open(const char *path, struct tl_error *error)
     enum tl_compression compression;
     if (find_compression(tl_input_peek(input, 4), &compression))
         input = tl_input_decompress(input, compression);
+    if (is_utf16(tl_input_peek(input, 4)))
+        input = tl_input_from_utf16(input, *tl_input_peek(input, 1).p == '\xFE');
     if (tl_str_starts(tl_input_peek(input, strlen(TL_BYTE_ORDER_MARK)), TL_BYTE_ORDER_MARK))
         tl_input_skip(input, strlen(TL_BYTE_ORDER_MARK));
     return input;
@@ -82,8 +105,7 @@ const char *tl_input_wrapping(struct tl_str head)
     static const struct {
         const char *start, *cause;
     } causes[] = {
-        {"\xFF\xFE", "this is UTF-16 text; convert it with iconv -f UTF-16 -t UTF-8"},
-        {"\xFE\xFF", "this is UTF-16 text; convert it with iconv -f UTF-16 -t UTF-8"},
+        {"\xFF\xFE", "this is UTF-32 text, or binary data that was saved as text"},
         {"PK\x03\x04", "this is a zip archive; unpack it first"},
         {"\3757zXZ", "this is compressed with xz; pipe it through xz -dc"},
         {"BZh", "this is compressed with bzip2; pipe it through bzip2 -dc"},

@@ -24,13 +24,19 @@ struct tl_input {
     void *state;
 };
 
-/* "-" is standard input. Whole-file gzip and zstd are undone, and a byte-order mark is passed.
- * NULL on failure. */
+/* "-" is standard input. Whole-file gzip and zstd are undone, UTF-16 becomes UTF-8, and a
+ * byte-order mark is passed. NULL on failure. */
 struct tl_input *tl_input_open(const char *path, struct tl_error *error);
 /* Takes over `fd`, and leaves its bytes as they are. */
 struct tl_input *tl_input_from_fd(const char *name, int fd);
 /* Copies `bytes`. */
 struct tl_input *tl_input_from_memory(const char *name, struct tl_str bytes);
+/* `state` is for the two functions, as in struct tl_input. */
+struct tl_input *tl_input_from_producer(const char *name,
+                                        ptrdiff_t (*produce)(struct tl_input *, char *, size_t),
+                                        void (*release)(struct tl_input *), void *state);
+/* Takes over `inner`. */
+struct tl_input *tl_input_from_utf16(struct tl_input *inner, bool is_big_endian);
 /* Takes over `inner` and decompresses what is left of it. */
 struct tl_input *tl_input_decompress(struct tl_input *inner, enum tl_compression compression);
 /* As tl_input_decompress, but borrows `inner`, which can be read on after this input is closed. */
