@@ -163,3 +163,17 @@ EOF
     } | tl-decode | tl-summarize >out
     same "$(pick series 'select(.count == 200) | .ts | length' <out)" '[200]'
 }
+
+@test "a binder call that fails ends there, and leaves the spans around it alone" {
+    lines '7 1 tracing_mark_write: B|7|outer' '7 2 binder_return: cmd=0x7211 BR_FAILED_REPLY' \
+        '7 3 binder_transaction: transaction=1 dest_node=1 dest_proc=8 dest_thread=0 reply=0 flags=0x0 code=0x3' \
+        '7 5 binder_return: cmd=0x7205 BR_DEAD_REPLY' '7 9 tracing_mark_write: E|7' | tl-decode >out
+    same "$(pick span '[.name, .dur]' <out)" '[["outer",8000],["binder transaction",2000]]'
+}
+
+@test "parts after a cookie, spaces after a line, and an overwritten buffer" {
+    { lines '7 1 tracing_mark_write: S|7|load|12|category' '7 2 tracing_mark_write: B|7|draw' '7 3 tracing_mark_write: E' \
+        '7 4 tracing_mark_write: F|7|load|12' && echo '##### CPU 1 buffer started ####'; } | sed 's/$/ /' | tl-decode >out
+    same "$(pick span '[.name, .dur]' <out)" '[["load",3000],["draw",1000]]'
+    same "$(pick problem .what <out)" '["lost_events"]'
+}

@@ -144,3 +144,53 @@ EOF
     same "$(grep -c '"type":"span"' one) $(grep -c '"type":"counter"' one)" '32768 32768'
     tl-decode --threads 3 big | cmp - one
 }
+
+@test "the trace keeps its clock once an event is on it" {
+    decode <<EOF
+$THREAD
+6{1{1:6 2:5000} 1{1:3 2:100}}
+8:200 58:3 10:1 11{9:1 23:"a"}
+6{1{1:6 2:5200} 1{1:3 2:300} 2:3}
+8:2000 58:3 10:1 11{9:2}
+EOF
+    same "$(pick span '[.ts, .dur]' <out)" '[[5100,1800]]'
+}
+
+@test "kernel events on another clock, and the start of tracing, meet in boot time" {
+    marks='2{1:200 2:7 3{2:"I|7|early"}} 2{1:300 2:7 3{2:"I|7|kept"}}'
+    printf '%s\n' '6{1{1:6 2:5000} 1{1:5 2:100}}' '8:5150 69{2:1}' "1{1:0 5:4 $marks}" | decode
+    same "$(pick span '[.name, .ts]' <out)" '[["kept",5200]]'
+    decode <<<"1{1:0 5:2 6:100 7:5000 10:250 $marks}"
+    same "$(pick span '[.name, .ts]' <out)" '[["kept",5200]]'
+}
+
+@test "old delta times mean nothing after a loss" {
+    decode <<EOF
+10:1 41:1 44{1:5 2:6 6:100}
+10:1 11{1:1 23:"kept" 9:3}
+10:1 42:1 11{1:1 23:"adrift" 9:3}
+EOF
+    same "$(pick span .name <out)" '["kept"]'
+    same "$(pick problem .what <out)" '["lost_packets","no_time"]'
+}
+
+@test "drivers' markers, throttled memory, and a binder call that fails" {
+    decode <<EOF
+8:1 2{1{1:7 3:"app"} 1{1:9 3:"kworker/0:1-events"} 2{1:9 2:"kworker/0:1-events" 3:9}}
+1{1:0 2{1:1 2:9 348{1:1 4:"commit" 5:66}} 2{1:2 2:9 350{1:"power" 2:7 3:67 4:-3}} 2{1:4 2:9 333{5:0}}
+ 2{1:5 2:7 359{1:1 2:1 3:44 4:4096}} 2{1:6 2:9 359{1:0 2:1 3:44 4:0}} 2{1:7 2:7 50{1:1}} 2{1:9 2:7 486{1:29201}}}
+EOF
+    same "$(pick span '[.name, .dur, .thread]' <out)" '[["commit",3,"kworker/0:1"],["binder transaction",2,"app"]]'
+    same "$(pick counter '[.name, .pid, .value]' <out)" '[["power",7,-3],["mem.rss.anon",7,4096],["mem.rss.anon",7,0]]'
+}
+
+@test "batteries and machines are kept apart" {
+    decode <<EOF
+8:1 38{5:"BAT0" 1:10}
+8:1 38{5:"BAT1" 1:20}
+8:2 7{4:5 14{1:1 2:3}}
+8:3 98:2 7{4:900}
+EOF
+    same "$(pick counter '[.name, .value]' <out)" '[["battery.BAT0.charge",10],["battery.BAT1.charge",20],["forks",5]]'
+    contains "$(pick problem .message <out)" 'sys_stats.psi (1), system data of other machines (1)'
+}

@@ -176,16 +176,16 @@ static enum ftrace_verdict on_memory(struct kernel_batch *batch, const struct ft
 {
     static const char *const types[] = {"MM_FILEPAGES", "MM_ANONPAGES", "MM_SWAPENTS",
                                         "MM_SHMEMPAGES"};
-    struct cursor at = cursor_of(line);
-    if (tl_str_find(line->body, "curr=0"))
-        return FTRACE_UNREAD; /* about some other process, which it does not name */
+    struct cursor at = cursor_of(line), at_space = at;
+    uint32_t space = (uint32_t)number_after(&at_space, "mm_id=");
     int64_t member =
         pass(&at, tl_str_find(line->body, "type=") ? "type=" : "member=").p && *at.p == 'M'
             ? tl_str_index(word(&at), types, TL_COUNT(types))
             : number(&at);
     int64_t size = number_after(&at, " size=");
     if (at.p)
-        kernel_add_at(batch, &line->at, KERNEL_MEMORY, (uint64_t)member, (uint64_t)size, TL_NO_STR);
+        kernel_memory(batch, &line->at, (uint64_t)member, size, space,
+                      !tl_str_find(line->body, "curr=0"));
     return verdict_of(&at);
 }
 
@@ -207,6 +207,11 @@ static enum ftrace_verdict on_binder(struct kernel_batch *batch, const struct ft
         return FTRACE_DONE;
     }
     struct cursor at = cursor_of(line);
+    if (tl_str_is(line->event, "binder_return")) {
+        if (pass(&at, "cmd=").p)
+            kernel_binder_return(batch, &line->at, strtoull(at.p, NULL, 16));
+        return verdict_of(&at);
+    }
     uint64_t id = (uint64_t)number_after(&at, "transaction=");
     if (tl_str_is(line->event, "binder_transaction")) {
         bool is_reply = number_after(&at, " reply=");
@@ -246,7 +251,7 @@ static enum ftrace_verdict on_rare_event(struct kernel_batch *batch, const struc
         return on_named_counter(batch, line, KERNEL_TEMPERATURE, "thermal_zone=", " temp=");
     if (tl_str_is(event, "cdev_update"))
         return on_named_counter(batch, line, KERNEL_COOLING, "type=", " target=");
-    if (tl_str_is(event, "rss_stat"))
+    if (tl_str_is(event, "rss_stat") || tl_str_is(event, "rss_stat_throttled"))
         return on_memory(batch, line);
     if (tl_str_is(event, "workqueue_execute_start"))
         return on_work(batch, line);

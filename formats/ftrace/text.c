@@ -10,9 +10,12 @@ static void note(struct ftrace_text *text, enum ftrace_verdict verdict, struct t
 
 static enum ftrace_verdict classify_other(struct tl_str line)
 {
-    static const char *const headers[] = {"#", "cpus=", "version = ", "CPU ", "TRACE:"};
+    static const char *const headers[] = {"#", "cpus=", "version =", "CPU ", "TRACE:"};
     line = tl_str_between(ftrace_spaces(line.p, line.p + line.n), line.p + line.n);
     if (tl_str_starts(line, "CPU:") && (tl_str_find(line, "LOST") || tl_str_find(line, "DROPPED")))
+        return FTRACE_LOST;
+    if (tl_str_starts(line,
+                      "##### CPU ")) /* "buffer started": its earlier events were overwritten */
         return FTRACE_LOST;
     for (size_t i = 0; i < TL_COUNT(headers); i++)
         if (tl_str_starts(line, headers[i]))
@@ -25,7 +28,7 @@ enum ftrace_verdict ftrace_text_line(struct ftrace_text *text, struct tl_str lin
 {
     struct ftrace_line parts;
     enum ftrace_verdict verdict;
-    while (line.n && line.p[line.n - 1] == '\r')
+    while (line.n && (line.p[line.n - 1] == '\r' || line.p[line.n - 1] == ' '))
         line.n--;
     if (line.n && *line.p != '#' && ftrace_split_line(line, &parts)) {
         text->events++;

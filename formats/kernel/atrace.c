@@ -13,14 +13,26 @@ static struct tl_str first_part(struct tl_str *rest)
     return part;
 }
 
-/* Absent if there is no bar. */
-static struct tl_str last_part(struct tl_str *rest)
+static bool is_integer(struct tl_str text)
 {
-    const char *bar = memrchr(rest->p, '|', rest->n), *end = rest->p + rest->n;
-    if (!bar)
-        return TL_NO_STR;
-    *rest = tl_str_between(rest->p, bar);
-    return tl_str_between(bar + 1, end);
+    size_t at = text.n && *text.p == '-', digits = at;
+    while (at < text.n && tl_is_digit(text.p[at]))
+        at++;
+    return at == text.n && at > digits;
+}
+
+/* Cuts `rest` before its cookie: the first integer after `names` parts, or else the last part. A
+ * name may hold bars, and some writers add parts of their own. Absent if there is no bar. */
+static struct tl_str take_cookie(struct tl_str *rest, int names)
+{
+    struct tl_str after = *rest, part = TL_NO_STR;
+    first_part(&after);
+    for (int i = 1; after.n; i++)
+        if (is_integer(part = first_part(&after)) && i >= names)
+            break;
+    if (part.p)
+        *rest = tl_str_between(rest->p, part.p - 1);
+    return part;
 }
 
 static uint32_t read_pid(struct tl_str text)
@@ -64,10 +76,10 @@ static bool on_counter(struct kernel_batch *batch, const struct kernel_event *at
 static bool on_async(struct kernel_batch *batch, const struct kernel_event *at, char phase,
                      uint32_t pid, struct tl_str rest)
 {
-    struct tl_str cookie = phase == 'N' ? TL_STR("|") : last_part(&rest);
+    bool is_named_track = phase != 'S' && phase != 'F';
+    struct tl_str cookie = phase == 'N' ? TL_STR("|") : take_cookie(&rest, 1 + is_named_track);
     if (!cookie.n)
         return false;
-    bool is_named_track = phase != 'S' && phase != 'F';
     const struct tl_label *lane =
         tl_feed_label(batch->feed, is_named_track ? first_part(&rest) : rest);
     uint64_t scope = tl_hash(tl_hash_number(lane->hash + is_named_track, pid), cookie) | 1;

@@ -66,6 +66,21 @@ void kernel_binder_send(struct kernel_batch *batch, const struct kernel_event *a
                   TL_NO_STR);
 }
 
+void kernel_binder_return(struct kernel_batch *batch, const struct kernel_event *at, uint64_t code)
+{
+    enum { DEAD = 0x7205, FAILED = 0x7211, FROZEN = 0x7212 };
+    if (code == DEAD || code == FAILED || code == FROZEN)
+        kernel_add_at(batch, at, KERNEL_BINDER_FAILURE, 0, 0, TL_NO_STR);
+}
+
+void kernel_memory(struct kernel_batch *batch, const struct kernel_event *at, uint64_t member,
+                   int64_t bytes, uint32_t space, bool is_own)
+{
+    uint64_t whose = (uint64_t)space << KERNEL_SPACE_SHIFT | (is_own ? 0 : KERNEL_FOREIGN_MEMORY);
+    if (member < KERNEL_MEMORY_MEMBERS && bytes >= 0)
+        kernel_add_at(batch, at, KERNEL_MEMORY, whose | member, (uint64_t)bytes, TL_NO_STR);
+}
+
 void kernel_binder_lock(struct kernel_batch *batch, const struct kernel_event *at,
                         enum kernel_binder_lock step)
 {

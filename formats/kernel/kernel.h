@@ -28,9 +28,11 @@ enum kernel_kind {
     KERNEL_ASYNC_INSTANT,  /* track; scope */
     KERNEL_BINDER_SEND,    /* transaction; enum kernel_binder */
     KERNEL_BINDER_RECEIVE, /* transaction */
-    KERNEL_MEMORY,         /* rss_stat's member; bytes */
+    KERNEL_BINDER_FAILURE,
+    KERNEL_MEMORY, /* see kernel_memory; bytes */
 };
 
+enum { KERNEL_MEMORY_MEMBERS = 4, KERNEL_FOREIGN_MEMORY = 4, KERNEL_SPACE_SHIFT = 3 };
 enum kernel_binder { KERNEL_BINDER_CALL = 1, KERNEL_BINDER_ONE_WAY, KERNEL_BINDER_REPLY };
 
 struct kernel_event {
@@ -149,6 +151,12 @@ void kernel_add_at(struct kernel_batch *batch, const struct kernel_event *at, en
                    uint64_t a, uint64_t b, struct tl_str name);
 void kernel_binder_send(struct kernel_batch *batch, const struct kernel_event *at, uint64_t id,
                         bool is_reply, uint64_t flags);
+/* `code` is what the driver returned to the thread. */
+void kernel_binder_return(struct kernel_batch *batch, const struct kernel_event *at, uint64_t code);
+/* rss_stat. `space` identifies the address space, or is 0; unless `is_own`, it is not the thread's.
+ */
+void kernel_memory(struct kernel_batch *batch, const struct kernel_event *at, uint64_t member,
+                   int64_t bytes, uint32_t space, bool is_own);
 void kernel_binder_lock(struct kernel_batch *batch, const struct kernel_event *at,
                         enum kernel_binder_lock step);
 /* What a thread wrote to the trace, in padded text. False if it is no atrace marker. */

@@ -15,6 +15,7 @@ struct replay {
     struct kernel_sched sched;
     struct tl_map open_scopes;
     struct tl_map transactions; /* sent and not yet received, to the name of what they start */
+    struct tl_map spaces;       /* address spaces, to a task that was seen in each */
     const struct tl_label *binder, *call, *reply, *one_way, *one_way_received;
 };
 
@@ -57,8 +58,8 @@ static void on_async_event(struct replay *replay, const struct kernel_event *eve
                                            : tl_feed_begin)(replay->feed, &span);
 }
 
-/* A call is a span on the caller until the reply arrives, and one on the server until it is sent.
- */
+/* A call is a span on the caller until the reply arrives or fails, and one on the server until it
+ * is sent. */
 static void on_binder(struct replay *replay, const struct kernel_event *event, int64_t ts)
 {
     struct tl_link link = {tl_hash_number(replay->binder->hash, event->a), TL_SEND};
@@ -67,9 +68,15 @@ static void on_binder(struct replay *replay, const struct kernel_event *event, i
                                  .cat = replay->binder,
                                  .links = &link,
                                  .link_count = 1};
-    bool ends;
-    if (event->kind == KERNEL_BINDER_SEND) {
-        bool is_call = event->b == KERNEL_BINDER_CALL;
+    struct kernel_task *task = kernel_task_at(&replay->tasks, event->tid, event->ts);
+    bool ends, was_calling = task->is_calling;
+    task->is_calling = false;
+    if (event->kind == KERNEL_BINDER_FAILURE) {
+        if (!(ends = was_calling))
+            return;
+        span.name = replay->call;
+    } else if (event->kind == KERNEL_BINDER_SEND) {
+        bool is_call = task->is_calling = event->b == KERNEL_BINDER_CALL;
         ends = event->b == KERNEL_BINDER_REPLY;
         span.name = is_call ? replay->call : ends ? replay->reply : replay->one_way;
         tl_map_put(&replay->transactions, event->a,
@@ -93,18 +100,36 @@ static void on_binder(struct replay *replay, const struct kernel_event *event, i
     }
 }
 
+/* Reclaim and exit change the memory of a process from outside it. NULL if it is unknown. */
+static const struct kernel_task *memory_owner(struct replay *replay,
+                                              const struct kernel_event *event)
+{
+    uint64_t space = event->a >> KERNEL_SPACE_SHIFT;
+    if (event->a & KERNEL_FOREIGN_MEMORY) {
+        const struct kernel_task *task = tl_map_get(&replay->spaces, space);
+        return task && !(task->freed && task->until < event->ts) ? task : NULL;
+    }
+    struct kernel_task *task = kernel_task_at(&replay->tasks, event->tid, event->ts);
+    if (space)
+        tl_map_put(&replay->spaces, space, task);
+    return task;
+}
+
 static void on_memory(struct replay *replay, const struct kernel_event *event, int64_t ts)
 {
-    static const char *const members[] = {"mem.rss.file", "mem.rss.anon", "mem.swap",
-                                          "mem.rss.shmem"};
-    if (event->a >= TL_COUNT(members))
+    static const char *const members[KERNEL_MEMORY_MEMBERS] = {"mem.rss.file", "mem.rss.anon",
+                                                               "mem.swap", "mem.rss.shmem"};
+    const struct kernel_task *task = memory_owner(replay, event);
+    if (!task) {
+        tl_recorder_problem(replay->tasks.recorder, "unowned_memory", NULL,
+                            "an rss_stat of an unknown process was skipped");
         return;
-    const struct kernel_task *task = kernel_task_at(&replay->tasks, event->tid, event->ts);
+    }
     const struct tl_track_spec spec = {
         .kind = TL_TRACK_COUNTER,
         .pid = kernel_ident(task->pid),
         .tid = task->pid == KERNEL_NO_ID ? TL_NUMBER(task->tid) : TL_NO_IDENT,
-        .name = tl_feed_label(replay->feed, tl_str_of(members[event->a])),
+        .name = tl_feed_label(replay->feed, tl_str_of(members[event->a % KERNEL_MEMORY_MEMBERS])),
         .unit = "bytes"};
     tl_feed_counter(replay->feed, tl_feed_track(replay->feed, &spec), ts,
                     (double)(int64_t)event->b);
@@ -143,6 +168,7 @@ static void on_event(struct replay *replay, const struct kernel_event *event, in
         break;
     case KERNEL_BINDER_SEND:
     case KERNEL_BINDER_RECEIVE:
+    case KERNEL_BINDER_FAILURE:
         on_binder(replay, event, ts);
         break;
     case KERNEL_MEMORY:
@@ -253,5 +279,6 @@ void kernel_finish(struct kernel_batch *batch, struct tl_recorder *recorder,
     kernel_tasks_free(&replay.tasks);
     tl_map_free(&replay.open_scopes);
     tl_map_free(&replay.transactions);
+    tl_map_free(&replay.spaces);
     kernel_batch_free(batch);
 }

@@ -137,6 +137,13 @@ static void on_birth(struct kernel_tasks *tasks, int64_t ts, const struct fact *
     task->pid_trust = parent ? parent->pid_trust : KERNEL_EVENT;
 }
 
+static void on_death(struct kernel_tasks *tasks, int64_t ts, const struct fact *fact)
+{
+    struct kernel_task *task = living_task(tasks, fact->tid, ts);
+    task->freed = true;
+    task->until = ts;
+}
+
 static void on_statement(struct kernel_tasks *tasks, int64_t ts, const struct fact *fact)
 {
     struct kernel_task *task = living_task(tasks, fact->tid, ts);
@@ -220,7 +227,7 @@ void kernel_tasks_resolve(struct kernel_tasks *tasks, struct tl_sorter *facts)
         else if (fact.kind == BIRTH)
             on_birth(tasks, ts, &fact);
         else
-            living_task(tasks, fact.tid, ts)->freed = true;
+            on_death(tasks, ts, &fact);
     }
     tl_merge_free(merge);
     if (tasks->all.n)

@@ -16,7 +16,7 @@ struct kernel_pause {
 
 struct kernel_task {
     uint32_t tid, pid;
-    int64_t from;
+    int64_t from, until;        /* `until` counts if it is `freed` */
     struct kernel_task *later;  /* the next to have this tid */
     struct kernel_task *parent; /* whose process it was born in */
     const struct tl_label *name;
@@ -26,6 +26,7 @@ struct kernel_task {
     uint32_t track; /* 0 until it is declared */
     struct tl_str members;
     struct kernel_pause pause;
+    bool is_calling; /* its last binder event was a call that awaits a reply */
 };
 
 struct kernel_tasks {

@@ -115,10 +115,12 @@ static bool on_counter_event(struct kernel_batch *batch, const struct kernel_eve
     case KERNEL_COOLING_DEVICE: /* target, type */
         kernel_named_counter(batch, at, KERNEL_COOLING, TEXT(2), (int64_t)NUMBER(1));
         return true;
-    case KERNEL_RSS_STAT: /* member, size, curr */
-        if (pb_has(body, 3) && !NUMBER(3))
-            return false; /* about some other process, which it does not name */
-        kernel_add_at(batch, at, KERNEL_MEMORY, NUMBER(1), NUMBER(2), TL_NO_STR);
+    case KERNEL_RSS_STAT: /* member, size, curr, mm_id */
+        kernel_memory(batch, at, NUMBER(1), (int64_t)NUMBER(2), (uint32_t)NUMBER(4),
+                      NUMBER(3) || !pb_has(body, 3));
+        return true;
+    case KERNEL_RSS_STAT_THROTTLED: /* curr, member, mm_id, size */
+        kernel_memory(batch, at, NUMBER(2), (int64_t)NUMBER(4), (uint32_t)NUMBER(3), NUMBER(1));
         return true;
     default:
         return false;
@@ -138,6 +140,9 @@ static bool on_span_event(struct bundle *bundle, const struct kernel_event *at, 
     case KERNEL_TRANSACTION_RECEIVED: /* debug_id */
         kernel_add_at(batch, at, KERNEL_BINDER_RECEIVE, NUMBER(1), 0, TL_NO_STR);
         return true;
+    case KERNEL_BINDER_RETURN: /* cmd */
+        kernel_binder_return(batch, at, NUMBER(1));
+        return true;
     case KERNEL_BINDER_LOCK:
     case KERNEL_BINDER_LOCKED:
     case KERNEL_BINDER_UNLOCK:
@@ -152,6 +157,36 @@ static bool on_span_event(struct bundle *bundle, const struct kernel_event *at, 
     default:
         return false;
     }
+}
+
+/* The markers of display, GPU and camera drivers, each with field numbers of its own. Their pid is
+ * not always the thread's, so only a counter uses it. */
+static bool on_driver_marker(struct perfetto_bundles *bundles, const struct kernel_event *at,
+                             uint32_t kind, const struct pb_flat *body)
+{
+    static const struct {
+        uint16_t kind;
+        uint8_t pid, name, letter, value, begins;
+    } drivers[] = {{80, 1, 2, 0, 0, 3},  {333, 1, 2, 3, 4, 5}, {348, 1, 4, 5, 6, 0},
+                   {349, 1, 4, 5, 6, 0}, {350, 2, 1, 3, 4, 0}, {467, 3, 4, 2, 5, 0},
+                   {484, 1, 2, 4, 5, 3}};
+    size_t i = 0;
+    while (i < TL_COUNT(drivers) && drivers[i].kind != kind)
+        i++;
+    if (i == TL_COUNT(drivers))
+        return false;
+    char letter = (char)NUMBER(drivers[i].letter);
+    if (!letter && pb_has(body, drivers[i].begins))
+        letter = NUMBER(drivers[i].begins) ? 'B' : 'E';
+    if (!letter || !strchr("BECI", letter))
+        return false;
+    struct tl_buf *marker = &bundles->marker;
+    marker->n = 0;
+    tl_buf_printf(marker, "%c|%u|", letter, letter == 'C' ? (unsigned)NUMBER(drivers[i].pid) : 0);
+    tl_buf_add(marker, TEXT(drivers[i].name));
+    if (letter == 'C')
+        tl_buf_printf(marker, "|%" PRId64, (int64_t)NUMBER(drivers[i].value));
+    return kernel_marker(&bundles->batch, at, tl_buf_text(marker));
 }
 
 static void read_event(struct bundle *bundle, struct tl_str message)
@@ -173,7 +208,8 @@ static void read_event(struct bundle *bundle, struct tl_str message)
     pb_flatten(&body, payload, &bundle->malformed);
     if (kind && !bundle->malformed && !on_task_event(bundle, &at, kind, &body) &&
         !on_span_event(bundle, &at, kind, &body) &&
-        !on_counter_event(bundle->batch, &at, kind, &body))
+        !on_counter_event(bundle->batch, &at, kind, &body) &&
+        !on_driver_marker(bundle->bundles, &at, kind, &body))
         count_unread(bundle->bundles, kind, 1);
 }
 
@@ -223,6 +259,14 @@ static void read_compact(struct bundle *bundle, struct tl_str message)
     }
 }
 
+int64_t perfetto_bundle_shift(const struct pb_flat *bundle)
+{
+    return pb_number(bundle, BUNDLE_CLOCK) && pb_has(bundle, BUNDLE_BOOT_TIME)
+               ? (int64_t)(pb_number(bundle, BUNDLE_BOOT_TIME) -
+                           pb_number(bundle, BUNDLE_FTRACE_TIME))
+               : 0;
+}
+
 bool perfetto_read_bundle(struct perfetto_bundles *bundles, struct tl_str message,
                           const struct tl_map *symbols)
 {
@@ -232,9 +276,7 @@ bool perfetto_read_bundle(struct perfetto_bundles *bundles, struct tl_str messag
     if (pb_number(&flat, BUNDLE_CPU) >= KERNEL_MOST_CPUS)
         return false;
     bundle.cpu = (uint32_t)pb_number(&flat, BUNDLE_CPU);
-    if (pb_number(&flat, BUNDLE_CLOCK))
-        bundle.shift =
-            (int64_t)(pb_number(&flat, BUNDLE_BOOT_TIME) - pb_number(&flat, BUNDLE_FTRACE_TIME));
+    bundle.shift = perfetto_bundle_shift(&flat);
     read_compact(&bundle, pb_text(&flat, BUNDLE_COMPACT));
     PB_EACH (at, message, &bundle.malformed)
         if (at.field == BUNDLE_EVENT)
@@ -251,6 +293,7 @@ void perfetto_bundles_adopt(struct perfetto_bundles *bundles, struct perfetto_bu
     }
     kernel_batch_adopt(&bundles->batch, &other->batch);
     tl_map_free(&other->unread);
+    tl_buf_free(&other->marker);
     free(other->names.at);
 }
 

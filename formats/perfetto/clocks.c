@@ -135,6 +135,7 @@ bool perfetto_clocks_convert(struct perfetto_clocks *clocks, struct perfetto_clo
             return false;
         converted = cross(clock->step, converted);
     }
+    clocks->is_fixed = true; /* what follows must be on the same clock */
     *ns = converted;
     return true;
 }

@@ -46,6 +46,7 @@ struct perfetto_sequence {
     /* From its latest thread descriptor. */
     struct tl_ident pid, tid;
     int64_t old_time, old_cpu_time;
+    bool has_old_time; /* no packet was lost since */
 };
 
 /* A time that may not be convertible until a later snapshot. */
@@ -59,6 +60,7 @@ struct perfetto_bundles {
     struct kernel_batch batch;
     struct tl_map unread; /* by field, to a count */
     TL_VEC(struct tl_str) names;
+    struct tl_buf marker;
 };
 
 /* One thread uses the decoder at a time, in file order, and lends it its feed and bundles. */
@@ -79,7 +81,7 @@ struct perfetto_decoder {
     struct tl_table unread;
 
     struct kernel_settings kernel;
-    bool keeps_early_events, has_machine;
+    bool keeps_early_events, has_raw_kernel_clock, has_machine;
     uint64_t machine;
     uint64_t packed, unpacked; /* the bytes of all compressed packets so far */
     TL_VEC(bool) seen_cpus;
@@ -153,6 +155,8 @@ void perfetto_emit_waiting(struct perfetto_decoder *decoder);
 /* bundle.c. `symbols` may be NULL. False if the bundle is malformed. */
 bool perfetto_read_bundle(struct perfetto_bundles *bundles, struct tl_str bundle,
                           const struct tl_map *symbols);
+/* From the times of its events to boot time, if it says. */
+int64_t perfetto_bundle_shift(const struct pb_flat *bundle);
 /* Moves everything from `other`, and frees it. */
 void perfetto_bundles_adopt(struct perfetto_bundles *bundles, struct perfetto_bundles *other);
 void perfetto_bundles_finish(struct perfetto_bundles *bundles, struct tl_recorder *recorder,

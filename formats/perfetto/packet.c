@@ -71,7 +71,7 @@ TL_INLINE bool update_sequence(struct perfetto_decoder *decoder, const struct pa
     if (TL_UNLIKELY(packet->flags & SEQUENCE_CLEARED))
         perfetto_sequence_clear(sequence);
     else if (packet->follows_loss)
-        sequence->is_valid = false;
+        sequence->is_valid = sequence->has_old_time = false;
     if (TL_UNLIKELY(packet->defaults.p))
         perfetto_read_defaults(decoder, packet->defaults);
     if (packet->interned.n && sequence->is_valid)
@@ -102,25 +102,31 @@ static void on_compressed(struct perfetto_decoder *decoder, const struct packet 
     tl_input_close(input);
 }
 
+/* The pids, CPUs and counters of two machines would be taken for each other's. */
+static bool is_of_first_machine(struct perfetto_decoder *decoder, const struct packet *packet)
+{
+    if (!decoder->has_machine)
+        decoder->machine = packet->machine;
+    decoder->has_machine = true;
+    return packet->machine == decoder->machine;
+}
+
 static void on_bundle(struct perfetto_decoder *decoder, const struct packet *packet,
                       struct tl_str *later)
 {
     struct pb_flat bundle;
     pb_flatten(&bundle, packet->payload, &(bool){false});
-    if (!decoder->has_machine)
-        decoder->machine = packet->machine;
-    decoder->has_machine = true;
-    if (packet->machine != decoder->machine) {
-        kernel_unread_add(&decoder->unread, TL_STR("ftrace_events of other machines"), 1);
-        return;
-    }
+    decoder->has_raw_kernel_clock |=
+        pb_number(&bundle, BUNDLE_CLOCK) == BUNDLE_CLOCK_RAW && !pb_has(&bundle, BUNDLE_BOOT_TIME);
     uint64_t cpu = pb_number(&bundle, BUNDLE_CPU);
     if (cpu < KERNEL_MOST_CPUS && !*TL_SLOT(decoder->seen_cpus, cpu)) {
         unsigned start =
             pb_has(&bundle, BUNDLE_PREVIOUS_END) ? BUNDLE_PREVIOUS_END : BUNDLE_LAST_READ;
         decoder->seen_cpus.at[cpu] = true;
-        decoder->kernel.complete =
-            TL_MAX(decoder->kernel.complete, (int64_t)pb_number(&bundle, start));
+        if (pb_number(&bundle, start))
+            decoder->kernel.complete =
+                TL_MAX(decoder->kernel.complete,
+                       (int64_t)pb_number(&bundle, start) + perfetto_bundle_shift(&bundle));
     } else if (pb_number(&bundle, BUNDLE_LOST)) {
         PERFETTO_PROBLEM(decoder, "lost_events",
                          "the kernel's buffer overflowed, and events were lost");
@@ -138,13 +144,37 @@ static bool has_flag(struct perfetto_decoder *decoder, struct tl_str message, un
     return pb_number(&flat, field);
 }
 
+static void on_system(struct perfetto_decoder *decoder, const struct packet *packet,
+                      struct perfetto_time time, struct tl_str *bundle)
+{
+    if (!is_of_first_machine(decoder, packet))
+        kernel_unread_add(&decoder->unread, TL_STR("system data of other machines"), 1);
+    else if (packet->kind == PACKET_FTRACE_EVENTS)
+        on_bundle(decoder, packet, bundle);
+    else if (packet->kind == PACKET_PROCESS_TREE)
+        perfetto_process_tree(decoder, packet->payload, time.ns);
+    else if (packet->kind == PACKET_PROCESS_STATS)
+        perfetto_process_stats(decoder, packet->payload, time);
+    else if (packet->kind == PACKET_SYS_STATS)
+        perfetto_system_stats(decoder, packet->payload, time);
+    else if (packet->kind == PACKET_BATTERY)
+        perfetto_battery(decoder, packet->payload, time);
+    else
+        perfetto_system_info(decoder, packet->payload);
+}
+
 static void on_payload(struct perfetto_decoder *decoder, const struct packet *packet,
                        struct perfetto_time time, struct tl_str *bundle)
 {
     struct tl_str payload = packet->payload;
     switch (packet->kind) {
     case PACKET_FTRACE_EVENTS:
-        on_bundle(decoder, packet, bundle);
+    case PACKET_PROCESS_TREE:
+    case PACKET_PROCESS_STATS:
+    case PACKET_SYS_STATS:
+    case PACKET_BATTERY:
+    case PACKET_SYSTEM_INFO:
+        on_system(decoder, packet, time, bundle);
         break;
     case PACKET_TRACK_DESCRIPTOR:
         perfetto_describe_track(decoder, payload);
@@ -154,21 +184,6 @@ static void on_payload(struct perfetto_decoder *decoder, const struct packet *pa
         break;
     case PACKET_THREAD_DESCRIPTOR:
         perfetto_describe_thread(decoder, payload);
-        break;
-    case PACKET_PROCESS_TREE:
-        perfetto_process_tree(decoder, payload, time.ns);
-        break;
-    case PACKET_PROCESS_STATS:
-        perfetto_process_stats(decoder, payload, time);
-        break;
-    case PACKET_SYS_STATS:
-        perfetto_system_stats(decoder, payload, time);
-        break;
-    case PACKET_BATTERY:
-        perfetto_battery(decoder, payload, time);
-        break;
-    case PACKET_SYSTEM_INFO:
-        perfetto_system_info(decoder, payload);
         break;
     case PACKET_SERVICE_EVENT:
         if (has_flag(decoder, payload, SERVICE_TRACING_STARTED) && !decoder->kernel.started)
@@ -229,11 +244,33 @@ void perfetto_packet(struct perfetto_decoder *decoder, struct tl_str bytes, stru
     decoder->malformed = false;
 }
 
-static int64_t from_boot_time(void *context, int64_t ts)
+static int64_t from_clock(struct perfetto_decoder *decoder, uint32_t id, int64_t ts)
 {
-    struct perfetto_clocks *clocks = context;
-    perfetto_clocks_convert(clocks, perfetto_clock(clocks, 0, PERFETTO_BOOT_TIME), &ts);
+    perfetto_clocks_convert(&decoder->clocks, perfetto_clock(&decoder->clocks, 0, id), &ts);
     return ts;
+}
+
+static int64_t from_kernel_clock(void *context, int64_t ts)
+{
+    struct perfetto_decoder *decoder = context;
+    return from_clock(
+        decoder, decoder->has_raw_kernel_clock ? PERFETTO_MONOTONIC_RAW : PERFETTO_BOOT_TIME, ts);
+}
+
+/* The start of tracing is told in boot time, and is compared on the kernel events' clock. */
+static void settle_kernel_clock(struct perfetto_decoder *decoder)
+{
+    struct kernel_settings *kernel = &decoder->kernel;
+    if (kernel->started > 0)
+        kernel->started += from_clock(decoder, PERFETTO_BOOT_TIME, kernel->started) -
+                           from_kernel_clock(decoder, kernel->started);
+    if (decoder->keeps_early_events)
+        kernel->started = kernel->complete = 0;
+    if (decoder->has_raw_kernel_clock ||
+        (decoder->clocks.is_fixed &&
+         decoder->clocks.primary != perfetto_clock(&decoder->clocks, 0, PERFETTO_BOOT_TIME)))
+        kernel->convert = from_kernel_clock;
+    kernel->context = decoder;
 }
 
 static void free_decoder(struct perfetto_decoder *decoder)
@@ -264,12 +301,7 @@ void perfetto_finish(struct perfetto_decoder *decoder, struct perfetto_bundles *
     perfetto_settle_tracks(decoder);
     kernel_unread_report(&decoder->unread, decoder->recorder, "unread_packet",
                          "these kinds of packet");
-    if (decoder->keeps_early_events)
-        kernel->started = kernel->complete = 0;
-    if (decoder->clocks.is_fixed &&
-        decoder->clocks.primary != perfetto_clock(&decoder->clocks, 0, PERFETTO_BOOT_TIME))
-        kernel->convert = from_boot_time;
-    kernel->context = &decoder->clocks;
+    settle_kernel_clock(decoder);
     kernel->separate_stacks = &decoder->separate_stacks;
     perfetto_bundles_finish(bundles, decoder->recorder, kernel);
     free_decoder(decoder);

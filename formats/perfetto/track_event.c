@@ -57,7 +57,9 @@ static void read_old_time(struct perfetto_decoder *decoder, struct event *event,
     int64_t ns = (int64_t)at->value * NS_PER_US;
     if (at->field == EVENT_DELTA_US || at->field == EVENT_ABSOLUTE_US) {
         event->time.clock = perfetto_clock(&decoder->clocks, 0, PERFETTO_MONOTONIC);
-        event->time.ns = at->field == EVENT_DELTA_US ? sequence->old_time += ns : ns;
+        event->time.ns = at->field == EVENT_ABSOLUTE_US ? ns
+                         : sequence->has_old_time       ? sequence->old_time += ns
+                                                        : TL_NONE;
     } else {
         event->output.span.has_cpu = true;
         event->output.span.cpu =
@@ -308,23 +310,24 @@ static void on_async(struct perfetto_decoder *decoder, struct event *event,
 }
 
 static void on_flow(struct perfetto_decoder *decoder, struct event *event,
-                    const struct pb_flat *legacy, char phase)
+                    const struct pb_flat *legacy, const struct owner *owner, char phase)
 {
     const struct tl_span_event *span = &event->output.span;
-    uint64_t id;
+    uint64_t id, space = tl_hash_number(hash_of(span->cat), hash_of(span->name));
     if (!read_id(decoder, legacy, &id))
         return;
+    if (pb_has(legacy, LEGACY_LOCAL_ID))
+        space = tl_hash_number(space, (uint64_t)owner->pid.number);
     bool binds_next = phase == 'f' && !pb_number(legacy, LEGACY_BINDS_ENCLOSING);
     struct perfetto_output output = {
-        PERFETTO_ENDPOINT,
-        .endpoint = {.track = span->track,
-                     .name = span->name,
-                     .cat = span->cat,
-                     .role = phase == 's'   ? TL_SEND
-                             : phase == 't' ? TL_RELAY
-                                            : TL_RECV,
-                     .binding = binds_next ? TL_BIND_NEXT : TL_BIND_ENCLOSING,
-                     .key = tl_hash_number(hash_of(span->cat), hash_of(span->name)) + id}};
+        PERFETTO_ENDPOINT, .endpoint = {.track = span->track,
+                                        .name = span->name,
+                                        .cat = span->cat,
+                                        .role = phase == 's'   ? TL_SEND
+                                                : phase == 't' ? TL_RELAY
+                                                               : TL_RECV,
+                                        .binding = binds_next ? TL_BIND_NEXT : TL_BIND_ENCLOSING,
+                                        .key = space + id}};
     perfetto_emit(decoder, &output, event->time);
 }
 
@@ -401,7 +404,7 @@ static void on_legacy(struct perfetto_decoder *decoder, struct event *event)
     if (!event->output.span.name)
         event->output.span.name =
             tl_map_get(&decoder->sequence->names, pb_number(&legacy, LEGACY_NAME_IID));
-    if (direction)
+    if (direction && pb_has(&legacy, LEGACY_BIND_ID))
         *TL_APPEND(decoder->links) = (struct tl_link){pb_number(&legacy, LEGACY_BIND_ID),
                                                       direction == FLOW_IN    ? TL_RECV
                                                       : direction == FLOW_OUT ? TL_SEND
@@ -412,7 +415,7 @@ static void on_legacy(struct perfetto_decoder *decoder, struct event *event)
         on_async(decoder, event, &legacy, &owner, phase);
     } else if (strchr("stf", phase)) {
         place(decoder, event, &owner);
-        on_flow(decoder, event, &legacy, phase);
+        on_flow(decoder, event, &legacy, &owner, phase);
     } else if (phase == 'M') {
         on_metadata(decoder, &event->output.span, &owner);
     } else if (phase == 'C') {

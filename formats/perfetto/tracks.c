@@ -46,6 +46,7 @@ void perfetto_describe_thread(struct perfetto_decoder *decoder, struct tl_str th
     pb_flatten(&flat, thread, &decoder->malformed);
     sequence->pid = TL_NUMBER((int64_t)pb_number(&flat, THREAD_PID));
     sequence->tid = TL_NUMBER((int64_t)pb_number(&flat, THREAD_TID));
+    sequence->has_old_time = sequence->is_valid;
     sequence->old_time = (int64_t)pb_number(&flat, THREAD_REFERENCE_US) * NS_PER_US;
     sequence->old_cpu_time = (int64_t)pb_number(&flat, THREAD_REFERENCE_CPU_US) * NS_PER_US;
     name_owner(decoder, sequence->pid, sequence->tid, pb_text(&flat, THREAD_NAME), false);
