@@ -1,25 +1,26 @@
 #!/usr/bin/env bats
 # Files as people have them give the clean file's result. The samples are the smallest of each kind
-# among the fixtures, or under CORPUS.
+# among the fixtures, or every text and every small binary under CORPUS.
 # shellcheck disable=SC2154 # run sets $stderr
 load common
 load chrome
 load tools
 
 setup_file() {
-    local file kind
+    local size file kind
     cd "$BATS_FILE_TMPDIR" || return
     mkdir samples
-    while read -r _ file; do
+    while read -r size file; do
+        [ -n "${CORPUS:-}" ] || ((size < 65536)) || break
         { zstd -qdcf <"$file" || true; } >sample
         tl-decode sample >records 2>/dev/null || continue
         grep -qE '^\{"type":"(span|counter)"' records || continue
         kind=$(grep -m 1 -oP '^\{"type":"source".*?"format":"\K[\w-]+' records)
         if grep -qaP '\x00' sample; then kind+=.binary; elif [ "$(jq -s length sample 2>/dev/null)" = 1 ]; then kind+=.json; else kind+=.text; fi
+        [[ $kind != *.binary ]] || ((size < 65536)) || continue
         [ -z "${CORPUS:-}" ] || kind=$(md5sum <sample | cut -c 1-8)-$kind
         [ -e "samples/$kind" ] || mv sample "samples/$kind"
-    done < <(tl-decode --list "${CORPUS:-$FIXTURES}" 2>/dev/null | cut -f 3 | xargs -d '\n' stat -c '%s %n' |
-        sort -n | awk '$1 < 65536')
+    done < <(tl-decode --list "${CORPUS:-$FIXTURES}" 2>/dev/null | cut -f 3 | xargs -d '\n' stat -c '%s %n' | sort -n)
 }
 
 # The records of a trace, without those that say where in which file something is.
@@ -46,7 +47,7 @@ resaves() {
 
 @test "any trace, however it is compressed" {
     resaves 'json|text|binary' gzip zstd 'zstd --no-check --long=27' 'gzip -c original' \
-        'split -b 4001 --filter=gzip' 'split -b 4001 --filter=zstd' 'gzip </dev/null; gzip; gzip </dev/null'
+        'split -n 7 --filter=gzip original' 'split -n 7 --filter=zstd original' 'gzip </dev/null; gzip; gzip </dev/null'
 }
 
 @test "text with a byte-order mark, CRLF, or other space at its ends" {
@@ -85,6 +86,7 @@ anonymous() {
         done
         cat "$sample" >fifo &
         anonymous fifo | cmp - clean
+        (($(wc -c <"$sample") < 1000000)) || continue
         split -b 999 --filter=gzip <"$sample" | dd bs=13 status=none | anonymous | cmp - clean
     done
 }
