@@ -5,9 +5,9 @@
 #include <libgen.h>
 #include <sys/stat.h>
 
-#include "base/json_scan.h"
 #include "base/output.h"
 #include "base/units.h"
+#include "unclaimed.h"
 
 enum { NAMES_SHOWN = 3 };
 
@@ -88,66 +88,10 @@ static struct tl_decoding *find_job(struct tl_plan *plan, const struct tl_format
     return &planned->decoding;
 }
 
-static bool is_cut_json(struct tl_str head)
-{
-    const char *end = head.p + head.n, *stop;
-    return head.n < TL_SNIFF_BYTES && !tl_json_skip(tl_json_space(head.p, end), end, &stop) &&
-           stop == end;
-}
-
-static char *explain_unknown(const struct tl_input *input, struct tl_str head)
-{
-    const char *cause = tl_str_starts(head, "{\"type\":\"stream\"")
-                            ? "this is already decoded; give it to the next tool"
-                            : tl_input_wrapping(head);
-    if (!cause)
-        cause = input->failed       ? input->error.text
-                : !head.n           ? "the input is empty"
-                : is_cut_json(head) ? "this JSON is cut short before any event"
-                                    : NULL;
-    struct tl_buf text = {0};
-    tl_buf_printf(&text, "%s:0: expected a trace%s", input->name,
-                  cause ? ", but " : " in one of these formats: ");
-    if (cause)
-        tl_buf_puts(&text, cause);
-    else
-        tl_format_list(&text);
-    return (char *)tl_buf_text(&text).p;
-}
-
 static void skip(struct tl_plan *plan, const char *path)
 {
     if (plan->skipped_count++ < NAMES_SHOWN)
         tl_buf_printf(&plan->skipped, "%s%s", plan->skipped.n ? ", " : "", strrchr(path, '/') + 1);
-}
-
-/* The length of whichever of the null-terminated `endings` the name has, or 0. */
-static size_t ending(struct tl_str name, const char *const *endings)
-{
-    while (*endings && !tl_str_ends(name, *endings))
-        endings++;
-    return *endings ? strlen(*endings) : 0;
-}
-
-#define ENDING(name, ...) ending(name, (const char *const[]){__VA_ARGS__, NULL})
-
-/* Our own results may be lying in the folder, and other files are no loss. But one that has a
- * trace's name and cannot be read is a rank that went missing. */
-static bool is_lost_trace(const char *path, struct tl_str head, bool failed)
-{
-    struct tl_str name = tl_str_of(path);
-    bool is_blank =
-        head.n < 16 || (!tl_load64(head.p) && !tl_load64(head.p + 8)); /* as a crash leaves it */
-    if (is_blank && ENDING(name, ".db"))
-        return true;
-    if ((failed || !head.n) && ENDING(name, ".json", ".gz", ".zst", ".bin", ".db"))
-        return true;
-    name.n -= ENDING(name, ".gz", ".zst", ".xz", ".bz2", ".lz4", ".zip");
-    if (ENDING(name, ".pftrace", ".perfetto-trace", ".ctrace", ".ddshow", ".dl4j",
-               ".pt.trace.json"))
-        return true;
-    return ENDING(name, ".json") && (!head.n || tl_input_wrapping(head) ||
-                                     memchr(head.p, '\0', head.n) || is_cut_json(head));
 }
 
 static void add_file(struct tl_plan *plan, const char *path, const struct stat *status, bool named)
@@ -163,8 +107,8 @@ static void add_file(struct tl_plan *plan, const char *path, const struct stat *
     bool is_pipe = !S_ISREG(status->st_mode) || strcmp(path, "-") == 0;
     const struct tl_format *format =
         plan->format && named ? plan->format : tl_format_sniff(head, path);
-    char *unknown = !format && (named || is_lost_trace(path, head, input->failed))
-                        ? explain_unknown(input, head)
+    char *unknown = !format && (named || tl_is_lost_trace(path, head, input->failed))
+                        ? tl_explain_unclaimed(input, head)
                         : NULL;
     if (!format && (format = tl_format_search(input, is_pipe))) {
         head = TL_STR(""); /* the search has read on */
@@ -244,7 +188,7 @@ static void add_path(struct tl_plan *plan, const char *path, bool named)
 {
     struct stat status;
     if ((strcmp(path, "-") == 0 ? fstat(0, &status) : stat(path, &status)) < 0) {
-        if (named || errno != ENOENT || is_lost_trace(path, TL_STR(""), true))
+        if (named || errno != ENOENT || tl_is_lost_trace(path, TL_STR(""), true))
             add_failure(plan, path, "unreadable", tl_format("%s: %s", path, strerror(errno)));
         else /* a link to nothing */
             skip(plan, path);

@@ -74,3 +74,23 @@ PYTHON
     same "$(pick stat 'select(.by == "name") | [.count, .self, .inclusive]' <summary)" '[[10000,19999000,19999000]]'
     tl-render-html summary >page
 }
+
+@test "Timely scopes have a deepest nesting" {
+    scope() {
+        jq -nc "[1, \"Operates\", 0, [0], \"Flow\"], [2, \"Operates\", 1, [0, 1], \"Map\"], [3, \"Operates\", 2, [range($1)], \"Deep\"]" |
+            python3 "$ROOT/tests/timely_log.py" timely.worker-0.bin
+    }
+    scope 256
+    same "$(tl-decode timely.worker-0.bin | pick node 'select(.name == "Deep").addr // empty | length')" '[256]'
+    scope 257
+    refuses 'nested at most 256 deep' 'tl-decode timely.worker-0.bin'
+    same "$(pick node .name <out | jq -c unique)" '["Flow","Map"]'
+}
+
+@test "an end looks through 1,024 open begins" {
+    for depth in 1023 1024; do
+        jq -nc "[{ph: \"B\", name: \"a\", ts: 0}, (range($depth) | {ph: \"B\", name: \"b\", ts: 1}), {ph: \"E\", name: \"a\", ts: 2}]" |
+            tl-decode | pick problem .what
+    done >problems
+    same "$(paste -s problems)" $'[]\t["unmatched_end"]'
+}

@@ -16,7 +16,8 @@ setup_file() {
         tl-decode sample >records 2>/dev/null || continue
         grep -qE '^\{"type":"(span|counter)"' records || continue
         kind=$(grep -m 1 -oP '^\{"type":"source".*?"format":"\K[\w-]+' records)
-        if grep -qaP '\x00' sample; then kind+=.binary; elif [ "$(jq -s length sample 2>/dev/null)" = 1 ]; then kind+=.json; else kind+=.text; fi
+        if [ "$kind" = perfetto ] || grep -qaP '\x00' sample; then kind+=.binary
+        elif [ "$(jq -s length sample 2>/dev/null)" = 1 ]; then kind+=.json; else kind+=.text; fi
         [[ $kind != *.binary ]] || ((size < 65536)) || continue
         [ -z "${CORPUS:-}" ] || kind=$(md5sum <sample | cut -c 1-8)-$kind
         [ -e "samples/$kind" ] || mv sample "samples/$kind"
@@ -68,6 +69,13 @@ resaves() {
 # Python keeps the digits of wide numbers, which jq does not.
 @test "JSON laid out anew" {
     resaves json 'python3 -m json.tool'{,' --compact',' --tab --no-ensure-ascii'}
+}
+
+@test "whole numbers with a point, and lines of spaces" {
+    python3 -c 'import json, sys; json.dump(json.load(sys.stdin, parse_int=float), sys.stdout)' \
+        <"$FIXTURES/dl4j/system.json" >system.json
+    same "$(tl-decode system.json | pick counter .value)" "$(tl-decode "$FIXTURES/dl4j/system.json" | pick counter .value)"
+    sed 's/$/\n  /' "$FIXTURES/dl4j/posts.ndjson" | decoded | cmp - <(decoded "$FIXTURES/dl4j/posts.ndjson")
 }
 
 # A source can be named after its file, and ids come from that name.
@@ -151,6 +159,12 @@ anonymous() {
     events "$(whole a 1 5)" | tl-decode >stream
     run -1 tl-summarize <(iconv -t UTF-32 stream)
     contains "$output" 'this is UTF-32'
+    jq -s . stream >slurped
+    run -1 tl-summarize slurped
+    contains "$output" 'these are in an array'
+    tr '\n' '\r' <stream >returns
+    run -1 tl-summarize returns
+    contains "$output" 'not in CR'
     run -1 tl-summarize <(jq -C . stream)
     contains "$output" 'terminal colours'
 }

@@ -66,7 +66,7 @@ static void decode(struct tl_decoding *decoding)
         const char *body = memchr(line.p, '{', line.n); /* after a logger's prefix */
         if (body)
             line = tl_str_between(body, line.p + line.n);
-        if (line.n)
+        if (tl_json_space(line.p, line.p + line.n) < line.p + line.n)
             dl4j_workers_add(workers, dl4j_post_read(&post, line), &post.record, &place);
         place.offset = input->offset;
     }

@@ -55,18 +55,25 @@ static void read_tables(struct dl4j_record *record, const json_t *hardware, cons
         record->texts[rows[row]] = cell(software, row);
 }
 
+/* Other programs save a whole number as 5.0 or 5e9. */
+static int64_t whole_value(const json_t *number)
+{
+    double value = json_number_value(number);
+    return fabs(value) < (double)TL_LATEST ? llround(value) : 0;
+}
+
 /* Only the newest sample is given in bytes. */
 static bool read_sample(const json_t *memory, size_t series, size_t index, struct dl4j_memory *out)
 {
     const json_t *values = json_array_get(json_object_get(memory, "values"), series);
     const json_t *newest = json_array_get(json_object_get(memory, "currentBytes"), series);
     const json_t *fraction = json_array_get(values, index);
-    out->max = json_integer_value(json_array_get(json_object_get(memory, "maxBytes"), series));
+    out->max = whole_value(json_array_get(json_object_get(memory, "maxBytes"), series));
     double bytes = (double)(float)json_number_value(fraction) * (double)out->max;
     if (!json_is_number(fraction) || !(fabs(bytes) < (double)TL_LATEST))
         return false;
-    out->current = newest && index + 1 == json_array_size(values) ? json_integer_value(newest)
-                                                                  : llround(bytes);
+    out->current =
+        newest && index + 1 == json_array_size(values) ? whole_value(newest) : llround(bytes);
     return true;
 }
 
@@ -78,8 +85,8 @@ static void read_memory(struct replies *replies, struct machine *machine, const 
     record->has_memory = true;
     const json_t *time;
     json_array_foreach (json_object_get(memory, "times"), index, time) {
-        record->time_ms = json_integer_value(time);
-        bool valid = json_is_integer(time) && read_sample(memory, 0, index, &record->jvm) &&
+        record->time_ms = whole_value(time);
+        bool valid = json_is_number(time) && read_sample(memory, 0, index, &record->jvm) &&
                      read_sample(memory, 1, index, &record->off_heap);
         for (size_t i = 0; i < record->device_count && valid; i++)
             valid = read_sample(memory, HOST_SERIES + i, index, &record->devices[i].memory);

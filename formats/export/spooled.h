@@ -5,9 +5,8 @@
 #include "base/pack.h"
 #include "export/spool.h"
 
-#define EXPORT_KERNEL_TRACK                                                                        \
-    (UINT64_C(1) << 32) /* added to the index of one that is written last                          \
-                         */
+/* Added to the index of a track that is written last. */
+#define EXPORT_KERNEL_TRACK (UINT64_C(1) << 32)
 #define EXPORT_AFTER_LINKS (UINT64_C(1) << 62)
 
 struct export_clock {

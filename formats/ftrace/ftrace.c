@@ -4,10 +4,11 @@
  * name in a problem. Plain text is cut into blocks of whole lines, which threads read side by side.
  */
 #include "format.h"
+#include "ftrace/capture.h"
 #include "ftrace/html.h"
 #include "kernel/unread.h"
 
-enum { BLOCK_BYTES = 1 << 20, SNIFFED_LINES = 64, LONGEST_PROGRESS_TEXT = 4096 };
+enum { BLOCK_BYTES = 1 << 20, SNIFFED_LINES = 64 };
 
 struct shared {
     struct tl_input *input;
@@ -95,76 +96,9 @@ static void decode_blocks(void *context)
     tl_feed_free(feed);
 }
 
-/* The length of atrace's progress text and its "TRACE:" line, or 0. */
-static size_t atrace_header(struct tl_str head)
-{
-    const char *end = head.p + head.n;
-    const char *p =
-        tl_str_find((struct tl_str){head.p, TL_MIN(head.n, LONGEST_PROGRESS_TEXT)}, "TRACE:");
-    if (!p || (p > head.p && p[-1] != '\n' && !tl_str_starts(head, "capturing trace")))
-        return 0;
-    for (p += strlen("TRACE:"); p < end && *p == '\r';)
-        p++;
-    return p < end && *p == '\n' ? (size_t)(p + 1 - head.p) : 0;
-}
-
-/* Old adb shells put one or two CRs before every LF, compressed data included. */
-struct terminal {
-    struct tl_input *inner;
-    size_t returns;
-};
-
-static ptrdiff_t produce_untranslated(struct tl_input *input, char *out, size_t room)
-{
-    struct terminal *terminal = input->state;
-    struct tl_str held = tl_input_peek(terminal->inner, room + terminal->returns);
-    size_t from = 0, to = 0;
-    for (; from < held.n && from < room; from++) {
-        if (strspn(held.p + from, "\r") == terminal->returns &&
-            held.p[from + terminal->returns] == '\n')
-            from += terminal->returns;
-        out[to++] = held.p[from];
-    }
-    tl_input_skip(terminal->inner, from);
-    return to || !terminal->inner->failed
-               ? (ptrdiff_t)to
-               : tl_fail(&input->error, "%s", terminal->inner->error.text);
-}
-
-static void release_terminal(struct tl_input *input)
-{
-    tl_input_close(((struct terminal *)input->state)->inner);
-    free(input->state);
-}
-
-static struct tl_input *undo_terminal(struct tl_input *inner, size_t returns)
-{
-    struct terminal *terminal = tl_alloc(sizeof *terminal);
-    *terminal = (struct terminal){inner, returns};
-    return tl_input_from_producer(inner->name, produce_untranslated, release_terminal, terminal);
-}
-
-static void unwrap_atrace(struct shared *shared)
-{
-    enum { ZLIB_METHOD = 0x78, ZLIB_CHECK = 31 };
-    struct tl_str head = tl_input_peek(shared->input, TL_SNIFF_BYTES);
-    size_t length = atrace_header(head), returns = 0;
-    if (!length)
-        return;
-    while (head.p[length - 2 - returns] == '\r')
-        returns++;
-    shared->lines = tl_count_byte((struct tl_str){head.p, length}, '\n');
-    tl_input_skip(shared->input, length);
-    if (head.p[length] != ZLIB_METHOD ||
-        (ZLIB_METHOD << 8 | (unsigned char)head.p[length + 1]) % ZLIB_CHECK)
-        return;
-    shared->input = tl_input_decompress(
-        returns ? undo_terminal(shared->input, returns) : shared->input, TL_ZLIB);
-}
-
 static void read_plain(struct shared *shared, int threads)
 {
-    unwrap_atrace(shared);
+    shared->input = ftrace_unwrap_atrace(shared->input, &shared->lines);
     bool is_small = tl_input_peek(shared->input, BLOCK_BYTES).n < BLOCK_BYTES;
     tl_run_threads(is_small ? 1 : threads, decode_blocks, shared);
     if (!shared->all.events && tl_recorder_repeat(shared->recorder, "unparsed_line", 0))
@@ -201,7 +135,7 @@ static bool sniff(struct tl_str head, const char *path)
     if (ftrace_is_html(head))
         return tl_str_find(head, "class=\"trace-data\"") || tl_str_find(head, "linuxPerfData") ||
                tl_str_find(head, "<title>Android System Trace");
-    if (atrace_header(head))
+    if (ftrace_atrace_header(head))
         return true;
     const char *p = head.p, *end = p + head.n;
     for (int i = 0; i < SNIFFED_LINES && p < end && *p != '{'; i++) {

@@ -17,11 +17,6 @@ bool ftrace_is_html(struct tl_str head)
     return strncasecmp(p, "<!DOCTYPE html", 14) == 0 || strncasecmp(p, "<html", 5) == 0;
 }
 
-static struct tl_str trimmed(struct tl_str line)
-{
-    return tl_str_between(ftrace_spaces(line.p, line.p + line.n), line.p + line.n);
-}
-
 static struct tl_str next_word(struct tl_str *rest)
 {
     const char *end = rest->p + rest->n, *start = ftrace_spaces(rest->p, end);
@@ -48,7 +43,7 @@ static void read_dump_line(struct page *page, struct tl_str line)
     uint32_t pid = next_id(&line);
     if (pid && page->part == THREADS) {
         uint32_t tid = next_id(&line);
-        kernel_listed(batch, 0, tid, trimmed(line), pid);
+        kernel_listed(batch, 0, tid, ftrace_trimmed(line), pid);
     } else if (pid) {
         for (int i = 0; i < COLUMNS_BEFORE_NAME; i++)
             next_word(&line);
@@ -82,7 +77,7 @@ static void read_block_line(struct page *page, struct tl_str line)
     const char *close = tl_str_find(line, "</script>");
     line = close ? tl_str_between(line.p, close) : line;
     if (page->part == BLOCK_START)
-        page->part = classify_block(page, trimmed(line));
+        page->part = classify_block(page, ftrace_trimmed(line));
     if (page->part == EVENTS)
         ftrace_text_line(page->text, line, page->place);
     else if (page->part == PROCESSES || page->part == THREADS)
@@ -111,7 +106,7 @@ static void read_line(struct page *page, struct tl_str line)
         read_block_line(page, line);
     } else if (tl_str_ends(line, "var linuxPerfData = \"\\")) {
         page->part = SCRIPT_STRING;
-    } else if (tl_str_starts(trimmed(line), "<script class=\"trace-data\"") &&
+    } else if (tl_str_starts(ftrace_trimmed(line), "<script class=\"trace-data\"") &&
                (after = memchr(line.p, '>', line.n))) {
         page->part = BLOCK_START;
         read_block_line(page, tl_str_between(after + 1, line.p + line.n));

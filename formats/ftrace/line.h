@@ -46,6 +46,11 @@ TL_INLINE const char *ftrace_spaces(const char *p, const char *end)
     return p;
 }
 
+TL_INLINE struct tl_str ftrace_trimmed(struct tl_str text)
+{
+    return tl_str_between(ftrace_spaces(text.p, text.p + text.n), text.p + text.n);
+}
+
 /* The first `byte` from `p` on, or `end`. */
 TL_INLINE const char *ftrace_find(const char *p, const char *end, char byte)
 {

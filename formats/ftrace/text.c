@@ -11,7 +11,7 @@ static void note(struct ftrace_text *text, enum ftrace_verdict verdict, struct t
 static enum ftrace_verdict classify_other(struct tl_str line)
 {
     static const char *const headers[] = {"#", "cpus=", "version =", "CPU ", "TRACE:"};
-    line = tl_str_between(ftrace_spaces(line.p, line.p + line.n), line.p + line.n);
+    line = ftrace_trimmed(line);
     if (tl_str_starts(line, "CPU:") && (tl_str_find(line, "LOST") || tl_str_find(line, "DROPPED")))
         return FTRACE_LOST;
     if (tl_str_starts(line,

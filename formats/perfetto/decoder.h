@@ -8,6 +8,8 @@
 
 #define PERFETTO_MOST_EXTRAS 8
 
+enum { NS_PER_US = 1000 };
+
 /* What a track descriptor said. A uuid that is used first has an entry with nothing known. */
 struct perfetto_track {
     uint64_t uuid;
@@ -162,8 +164,10 @@ void perfetto_bundles_adopt(struct perfetto_bundles *bundles, struct perfetto_bu
 void perfetto_bundles_finish(struct perfetto_bundles *bundles, struct tl_recorder *recorder,
                              const struct kernel_settings *settings);
 
-/* system.c */
+/* listing.c */
 void perfetto_process_tree(struct perfetto_decoder *decoder, struct tl_str tree, int64_t ts);
+
+/* system.c */
 void perfetto_process_stats(struct perfetto_decoder *decoder, struct tl_str stats,
                             struct perfetto_time time);
 void perfetto_system_stats(struct perfetto_decoder *decoder, struct tl_str stats,

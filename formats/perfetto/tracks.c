@@ -40,7 +40,6 @@ struct tl_ident perfetto_describe_process(struct perfetto_decoder *decoder, stru
 
 void perfetto_describe_thread(struct perfetto_decoder *decoder, struct tl_str thread)
 {
-    enum { NS_PER_US = 1000 };
     struct perfetto_sequence *sequence = decoder->sequence;
     struct pb_flat flat;
     pb_flatten(&flat, thread, &decoder->malformed);

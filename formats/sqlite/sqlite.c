@@ -53,15 +53,10 @@ static sqlite3 *open_in_memory(struct tl_input *input)
     enum { WRITE_VERSION = 18, READ_VERSION = 19 };
     unsigned char *bytes = NULL;
     size_t size = 0;
-    for (size_t room = CHUNK; size == 0 || (size == room / 2 && room <= LARGEST_IN_MEMORY);
-         room *= 2) {
-        unsigned char *larger = sqlite3_realloc64(bytes, room);
-        if (!larger)
-            break;
-        bytes = larger;
+    for (size_t room = CHUNK; room <= LARGEST_IN_MEMORY && tl_input_peek(input, 1).n; room *= 2) {
+        if (!(bytes = sqlite3_realloc64(bytes, room)))
+            tl_die(TL_EXIT_FAILED, "out of memory");
         size += tl_input_read(input, (char *)bytes + size, room - size);
-        if (size < room)
-            break;
     }
     sqlite3 *db = size > READ_VERSION && !tl_input_peek(input, 1).n
                       ? open_guarded(":memory:", SQLITE_OPEN_READWRITE)

@@ -97,7 +97,8 @@ static struct tl_timely_list read_list(struct walk *walk, const char *at, size_t
     uint64_t count = encoding == TL_RKYV ? tl_load32(at + 4)
                                          : tl_load64(encoding == TL_BINCODE ? take(walk, 8) : at);
     if (count > most) {
-        fail(walk, "a vector should have a believable length");
+        fail(walk, most == TL_TIMELY_DEEPEST ? "scopes should be nested at most 256 deep"
+                                             : "a vector should have a believable length");
         return (struct tl_timely_list){0};
     }
     if (encoding == TL_RKYV)

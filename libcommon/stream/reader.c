@@ -53,14 +53,25 @@ struct tl_fields *tl_reader_fields(struct tl_reader *reader)
     return reader->record.rejected ? NULL : &reader->fields;
 }
 
+/* What the user must undo before an input that starts with `head` can be read, or NULL. */
+static const char *find_wrapping(struct tl_str head)
+{
+    enum { SEARCHED = 256 };
+    struct tl_str start = {head.p, TL_MIN(head.n, SEARCHED)};
+    if (tl_str_starts(start, "[") && tl_str_find(start, "\"stream\"") &&
+        !tl_str_find(start, "\"ph\""))
+        return "these are in an array; take them out with jq -c '.[]'";
+    return tl_str_find(start, "}\r{") ? "lines should end in LF or CR LF, not in CR"
+                                      : tl_input_wrapping(head);
+}
+
 static bool open_next_file(struct tl_reader *reader)
 {
     for (struct tl_error error; reader->paths_left && !reader->input; reader->paths_left--)
         if (!(reader->input = tl_input_open(*reader->paths++, &error)))
             tl_reader_note_damage(reader, &error);
     reader->line_number = reader->records_in_file = 0;
-    const char *wrapping =
-        reader->input ? tl_input_wrapping(tl_input_peek(reader->input, 1)) : NULL;
+    const char *wrapping = reader->input ? find_wrapping(tl_input_peek(reader->input, 1)) : NULL;
     if (wrapping)
         tl_die(TL_EXIT_FAILED, "%s:1: expected tracelines records, but %s", reader->input->name,
                wrapping);

@@ -3,6 +3,8 @@
 load ../common
 load ../tools
 
+REPORT=$FIXTURES/armnn/profiler.json
+
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
     ulimit -v 4000000 -t 120
@@ -12,7 +14,6 @@ setup() {
 works() {
     "$BATS_TEST_DIRNAME/shapes.py" "$1" "$2" | tl-decode >stream
     for tool in "${READERS[@]}"; do
-        [ "$tool" != tl-render-dot ] || continue
         reader "$tool" stream >"${tool##*[ =]}" || { echo "$tool failed"; false; }
     done
     tl-diff --fail-over 1% stream stream >/dev/null
@@ -38,6 +39,30 @@ works() {
 @test "a record without end is refused" {
     run -1 tl-summarize -o out <(echo '{"type":"stream"}'; cat /dev/zero)
     contains "$output" 'at most 1073741824 bytes'
+}
+
+@test "a piped database and an Arm NN report have a largest size" {
+    python3 -c 'import sqlite3; sqlite3.connect("small.db").execute("create table STRING_IDS(id, value)")'
+    run -1 timeout 20 tl-decode -o out <(cat small.db /dev/zero)
+    contains "$output" 'it should be at most 1 GiB'
+    run -1 --separate-stderr timeout 20 tl-decode <(cat "$REPORT"; yes)
+    # shellcheck disable=SC2154 # run sets $stderr
+    contains "$stderr" 'a report should be under 1 GiB'
+    same "$(pick span .dur <<<"$output")" "$(tl-decode "$REPORT" | pick span .dur)"
+}
+
+# graph OPERATORS: the stream of a program of that many, in scopes of 100.
+graph() {
+    python3 "$ROOT/tests/timely_log.py" --operators "$1" --scope-size 100 "run$1"
+    tl-decode "run$1"
+}
+
+@test "a graph of over 100,000 operators is written for Graphviz, and left out of the page" {
+    graph 100001 >stream
+    tl-render-dot stream >graph.dot
+    (($(grep -c -- ' -> ' graph.dot) >= 100000))
+    tl-render-html stream >page
+    (($(wc -c <page) < 10000000))
 }
 
 # The least processor time, in milliseconds, of three reports on a trace of this shape and size.
