@@ -115,6 +115,8 @@ void chrome_finish_producers(struct chrome_translator *translator, const char *p
 {
     struct tl_recorder *recorder = translator->recorder;
     struct rank rank = RANK(recorder);
+    /* After every event, however the file is laid out. */
+    tl_feed_seek(tl_recorder_feed(recorder), UINT64_C(1) << 61);
     for (size_t i = 0; i < count; i++) {
         if (tl_str_is(properties[i].key, "baseTimeNanoseconds"))
             tl_recorder_shift(recorder, tl_value_int(properties[i].value, 0));
