@@ -177,3 +177,10 @@ EOF
     same "$(pick span '[.name, .dur]' <out)" '[["load",3000],["draw",1000]]'
     same "$(pick problem .what <out)" '["lost_events"]'
 }
+
+@test "trace-cmd's instances, time differences, raw flags and letter for idle" {
+    printf '%s %16s-%-5d [000]%s\n' 'inst:' task 7 ' d..2.  1.000001:          sched_switch: a:0 [120] R ==> task:7 [120]' \
+        '     ' task 7 '-0x1  1.000002: (+1)     sched_switch: task:7 [120] W ==> a:0 [120]' \
+        'inst:' task 7 ' .....  1.000003: (+1)     print: tracing_mark_write: I|7|mark' | tl-decode | tl-join-names >out
+    same "$(pick span '[.name, .thread, .dur, .args.end_state]' <out)" '[["task","task",1000,"I"],["mark","task",0,null]]'
+}

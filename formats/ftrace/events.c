@@ -100,6 +100,8 @@ static enum ftrace_verdict on_switch(struct kernel_batch *batch, const struct ft
         prev = read_short_task(&at);
         pass(&at, " ");
         state = pass(&at, " ==> ");
+        if (tl_str_is(state, "W")) /* its letter for the bit that means idle from Linux 4.14 */
+            state = TL_STR("I");
         next = read_short_task(&at);
     }
     if (!at.p || (uint64_t)(prev.tid | next.tid) > INT32_MAX)

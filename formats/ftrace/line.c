@@ -1,7 +1,7 @@
 /* A task's name may hold anything, so a line is read outwards from its [CPU] column. */
 #include "ftrace/line.h"
 
-enum { DECIMALS = 9, FARTHEST_CPU_COLUMN = 256 };
+enum { DECIMALS = 9, TASK_COLUMN = 16, FARTHEST_CPU_COLUMN = 256 };
 
 /* Returns the position after the colon, or NULL. */
 TL_INLINE const char *read_time(const char *p, const char *end, struct ftrace_line *line)
@@ -35,6 +35,8 @@ static bool read_right(const char *p, const char *end, struct ftrace_line *line)
     if (!after && !(after = read_time(ftrace_spaces(ftrace_find(p, end, ' '), end), end, line)))
         return false;
     p = ftrace_spaces(after, end);
+    if (TL_UNLIKELY(*p == '(')) /* the "(+12)" of trace-cmd report --ts-diff */
+        p = ftrace_spaces(ftrace_find(p, end, ' '), end);
     const char *colon = ftrace_find(p, end, ':');
     line->event = tl_str_between(p, colon);
     line->body = tl_str_between(colon < end ? ftrace_spaces(colon + 1, end) : end, end);
@@ -73,6 +75,9 @@ static bool read_left(const char *start, const char *p, struct ftrace_line *line
     p = back_over_id(start, p, &line->at.tid);
     if (line->at.tid == KERNEL_NO_ID || p == start || p[-1] != '-')
         return false;
+    /* trace-cmd puts "INSTANCE: " before the task's column. */
+    if (TL_UNLIKELY(p - start > TASK_COLUMN + 2) && memcmp(p - TASK_COLUMN - 3, ": ", 2) == 0)
+        start = p - TASK_COLUMN - 1;
     const char *task = start + __builtin_ctz(~tl_mask_equal(start, ' '));
     line->task = tl_str_between(ftrace_spaces(task, p - 1), p - 1);
     if (tl_str_is(line->task, "<...>"))
