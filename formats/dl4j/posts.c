@@ -1,45 +1,15 @@
 /* POST bodies, and files of them with one to a line. */
 #include "dl4j/posts.h"
 
+#include "base/base64.h"
 #include "base/json_scan.h"
 #include "format.h"
-
-/* Each digit's value, plus one. */
-static uint8_t digit_values[256];
-
-__attribute__((constructor)) static void list_digits(void)
-{
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    for (uint8_t i = 0; i < 64; i++)
-        digit_values[(uint8_t)digits[i]] = i + 1;
-}
-
-static bool decode_base64(struct tl_str text, struct tl_buf *bytes)
-{
-    while (tl_str_ends(text, "="))
-        text.n--;
-    bytes->n = 0;
-    char *out = tl_buf_room(bytes, text.n);
-    uint32_t seen = 0;
-    for (size_t at = 0; at < text.n; at += 4, out += 3) {
-        uint32_t group = 0;
-#pragma GCC unroll 4
-        for (size_t i = at; i < at + 4; i++) {
-            uint32_t value = TL_LIKELY(i < text.n) ? digit_values[(uint8_t)text.p[i]] - 1U : 0;
-            seen |= value;
-            group = group << 6 | value;
-        }
-        memcpy(out, &(uint32_t){__builtin_bswap32(group << 8)}, sizeof group);
-    }
-    bytes->n = text.n * 3 / 4;
-    return seen < 64;
-}
 
 enum dl4j_kind dl4j_post_read(struct dl4j_post *post, struct tl_str body)
 {
     struct tl_str data =
         tl_fields_parse(&post->fields, body) ? tl_field_text(&post->fields, "data") : TL_NO_STR;
-    if (!data.n || !tl_field_json(&post->fields, "type").p || !decode_base64(data, &post->bytes))
+    if (!data.n || !tl_field_json(&post->fields, "type").p || !tl_base64_decode(&post->bytes, data))
         return DL4J_MALFORMED;
     enum dl4j_kind kind = dl4j_read(tl_buf_text(&post->bytes), &post->record);
     struct tl_str class = tl_field_text(&post->fields, "class");

@@ -1,9 +1,11 @@
 /* The declarations that the rest of the data refers to, and counts of the whole input. */
 #include "html/data.h"
 #include "stream/labels.h"
+#include "stream/memory_kind.h"
 
 #define MOST_SOURCES 5000
 #define LONGEST_ID 64
+#define LONGEST_ATTRIBUTES 4096
 
 static void put_id(struct tl_buf *out, const char *key, struct tl_str json)
 {
@@ -30,6 +32,8 @@ static void put_node(struct tl_html_data *data, const struct tl_key *id)
     tl_html_put_text(data, out, "name", node->name.p ? node->name : tl_node_label(node));
     tl_html_put_text(data, out, "path", tl_node_label(node));
     tl_html_put_text(data, out, "producer_id", node->producer_id);
+    if (node->attributes.n <= tl_html_budget(data, LONGEST_ATTRIBUTES))
+        tl_put_json(out, "attributes", node->attributes);
 }
 
 static void put_track(struct tl_html_data *data, const struct tl_key *id)
@@ -50,6 +54,7 @@ static void put_track(struct tl_html_data *data, const struct tl_key *id)
     tl_put_int(out, "cpu", track->cpu);
     tl_put_int(out, "lane", track->lane);
     tl_put_real(out, "limit", track->limit);
+    tl_put_word(out, "memory", tl_memory_kind_words[tl_memory_kind_of(track)]);
 }
 
 static void put_source(struct tl_html_data *data, const struct tl_key *id)

@@ -4,6 +4,7 @@
 
 #include <isa-l/igzip_lib.h>
 
+#include "base/base64.h"
 #include "base/clock.h"
 #include "html/data.h"
 
@@ -44,17 +45,8 @@ static void compress(struct tl_buf *gzip, struct tl_str text)
 
 static void put_block(struct tl_buf *out, const char *id, struct tl_str bytes)
 {
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
     tl_buf_printf(out, "<script type=\"application/gzip\" id=\"%s\">", id);
-    char *end = tl_buf_room(out, bytes.n / 3 * 4 + 4);
-    for (size_t i = 0; i < bytes.n; i += 3) {
-        uint32_t three = __builtin_bswap32(tl_load32(bytes.p + i));
-        for (int shift = 26; shift >= 8; shift -= 6)
-            *end++ = digits[three >> shift & 63];
-    }
-    size_t padding = (3 - bytes.n % 3) % 3;
-    memset(end - padding, '=', padding);
-    tl_buf_commit(out, end);
+    tl_base64_encode(out, bytes);
     tl_buf_puts(out, "</script>\n");
 }
 

@@ -96,6 +96,8 @@ const struct tl_html_table tl_html_tables[] = {
 
     {"timelines", "timeline", .fields = "track@track count first last folded density spans@spans",
      .weigh = tl_html_timeline_weight, .most_rows = 5000, .most_kib = 12000, .follows_detail = true},
+    {"running", "running_span", .fields = "track@track ts dur depth name node@node activity",
+     .weight = "dur", .most_rows = 20000, .most_kib = 2000},
     {"series", "series",
      .fields = "track@track node@node source@source count min max last ts low high value",
      .weight = "count", .most_rows = 5000, .most_kib = 5000},

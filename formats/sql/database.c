@@ -136,6 +136,8 @@ static struct sql_table *find_table(struct sql_database *database, struct tl_str
 
 static void create_known(struct sql_database *database, const struct sql_known_table *known)
 {
+    static const char *const json_columns[] = {
+        "args", "addr", "attributes", "connections", "children", "executions", "events", "spans"};
     struct sql_table *table = find_table(database, tl_str_of(known->name));
     if (!table->is_wanted)
         return;
@@ -150,7 +152,7 @@ static void create_known(struct sql_database *database, const struct sql_known_t
     for (const char *p = known->columns, *end; *p; p = end + (*end == ' ')) {
         struct tl_str name = tl_str_between(p, end = strchrnul(p, ' '));
         find_column(database, table, name,
-                    tl_str_is(name, "args") || tl_str_is(name, "addr") ||
+                    tl_str_index(name, json_columns, TL_COUNT(json_columns)) >= 0 ||
                         (known->is_result && tl_str_is(name, "wakeup")));
     }
 }

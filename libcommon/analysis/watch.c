@@ -23,7 +23,7 @@ struct watcher {
     struct tl_stage *stages;
     struct tl_buf passed, key;
     struct tl_table problems, running;
-    struct tl_fields fields, span;
+    struct tl_fields running_fields, span_fields;
     int64_t due;
     bool has_news;
 };
@@ -66,20 +66,22 @@ static void take(struct watcher *watcher, const struct tl_record *record)
     }
 }
 
-/* Names the innermost span that is work: those around it only wait for it. */
-static void write_running(struct watcher *watcher, struct tl_str line, struct tl_buf *out)
+/* For the page's timeline, which draws it as a provisional bar. */
+static void write_running_span(struct tl_buf *out, const struct tl_fields *running,
+                               const struct tl_fields *span, int64_t depth)
 {
-    struct tl_catalog *catalog = &watcher->reader->catalog;
-    struct tl_fields *span = &watcher->span;
-    struct tl_str innermost = TL_NO_STR;
-    tl_fields_parse(&watcher->fields, line);
-    for (struct tl_str all = tl_field_json(&watcher->fields, "spans"), one;
-         tl_next_item(&all, &one);)
-        if (tl_fields_parse(span, one) && !tl_field_json(span, "activity").p)
-            innermost = one;
-    const struct tl_source *source = tl_field_source(catalog, &watcher->fields, "source");
-    if (!source || source->ended || !innermost.p || !tl_fields_parse(span, innermost))
-        return;
+    static const char *const keys[] = {"ts", "dur", "name", "node", "activity"};
+    tl_record_open(out, "running_span");
+    tl_put_json(out, "track", tl_field_json(running, "track"));
+    tl_put_int(out, "depth", depth);
+    for (size_t i = 0; i < TL_COUNT(keys); i++)
+        tl_put_json(out, keys[i], tl_field_json(span, keys[i]));
+    tl_record_close(out);
+}
+
+static void write_running_finding(struct tl_buf *out, struct tl_catalog *catalog,
+                                  const struct tl_source *source, struct tl_fields *span)
+{
     const struct tl_finding finding = {"render",
                                        "provisional",
                                        TL_WEIGHT_CULPRIT,
@@ -91,6 +93,25 @@ static void write_running(struct watcher *watcher, struct tl_str line, struct tl
                      tl_quoted(finding.node ? tl_node_label(finding.node) : finding.name).text,
                      tl_quoted(tl_source_label(catalog, source)).text,
                      tl_show_time(tl_field_real(span, "dur", 0)).text);
+}
+
+/* The finding names the innermost span that is work: those around it only wait for it. */
+static void write_running(struct watcher *watcher, struct tl_str line, struct tl_buf *out)
+{
+    struct tl_catalog *catalog = &watcher->reader->catalog;
+    struct tl_fields *running = &watcher->running_fields, *span = &watcher->span_fields;
+    tl_fields_parse(running, line);
+    const struct tl_source *source = tl_field_source(catalog, running, "source");
+    if (!source || source->ended)
+        return;
+    struct tl_str spans = tl_field_json(running, "spans"), one, innermost = TL_NO_STR;
+    for (int64_t depth = 0; tl_next_item(&spans, &one) && tl_fields_parse(span, one); depth++) {
+        write_running_span(out, running, span, depth);
+        if (!tl_field_json(span, "activity").p)
+            innermost = one;
+    }
+    if (innermost.p && tl_fields_parse(span, innermost))
+        write_running_finding(out, catalog, source, span);
 }
 
 static void gather(struct watcher *watcher, struct tl_results *results, bool final)
@@ -160,8 +181,8 @@ void tl_watch_stages(struct tl_reader *reader, const struct tl_stage_options *op
     watcher.stages->free(watcher.stages);
     free_standing(&watcher.problems);
     free_standing(&watcher.running);
-    tl_fields_free(&watcher.fields);
-    tl_fields_free(&watcher.span);
+    tl_fields_free(&watcher.running_fields);
+    tl_fields_free(&watcher.span_fields);
     tl_buf_free(&watcher.passed);
     tl_buf_free(&watcher.key);
 }

@@ -38,6 +38,19 @@ size_t tl_spool_read(struct tl_spool *spool, char *out, size_t room)
     return count;
 }
 
+static ptrdiff_t produce(struct tl_input *input, char *out, size_t room)
+{
+    return (ptrdiff_t)tl_spool_read(input->state, out, room);
+}
+
+struct tl_input *tl_spool_input(struct tl_spool *spool, const char *name)
+{
+    struct tl_input *input = tl_input_from_memory(name, TL_NO_STR);
+    input->produce = produce;
+    input->state = spool;
+    return input;
+}
+
 void tl_spool_free(struct tl_spool *spool)
 {
     TL_EACH (block, spool->blocks)

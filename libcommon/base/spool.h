@@ -4,7 +4,7 @@
 #include <pthread.h>
 
 #include "base/alloc.h"
-#include "base/buf.h"
+#include "base/input.h"
 #include "base/spill.h"
 
 struct tl_spool {
@@ -19,4 +19,6 @@ struct tl_spool {
 void tl_spool_write(struct tl_spool *spool, struct tl_str bytes);
 /* Returns how many bytes it took, which is 0 only if there are none for now. */
 size_t tl_spool_read(struct tl_spool *spool, char *out, size_t room);
+/* An input that borrows the spool. It ends whenever the spool runs dry; clear `ended` to go on. */
+struct tl_input *tl_spool_input(struct tl_spool *spool, const char *name);
 void tl_spool_free(struct tl_spool *spool);

@@ -50,6 +50,22 @@ void tl_job_mark_failed(struct tl_job *job, const char *file)
     tl_table_get(&job->outlet->failed, tl_str_of(file), sizeof(struct tl_key), NULL);
 }
 
+void tl_job_report(struct tl_job *job, const char *file, const struct tl_job_problem *problem)
+{
+    struct tl_buf *out = tl_job_output(job);
+    tl_warn("%s", problem->message);
+    tl_record_open(out, "problem");
+    tl_put_word(out, "what", problem->what);
+    tl_put_int(out, "count", problem->count);
+    tl_put_word(out, "message", problem->message);
+    tl_put_word(out, "file", file);
+    if (problem->is_damage) {
+        tl_put_bool(out, "damage", true);
+        tl_job_mark_failed(job, file);
+    }
+    tl_record_close(out);
+}
+
 void tl_job_fail(struct tl_job *job, const char *file, const char *what, const char *format, ...)
 {
     struct tl_buf message = {0};
@@ -57,17 +73,7 @@ void tl_job_fail(struct tl_job *job, const char *file, const char *what, const c
     va_start(args, format);
     tl_buf_vprintf(&message, format, args);
     va_end(args);
-
-    struct tl_buf *out = tl_job_output(job);
-    tl_warn("%s", tl_buf_text(&message).p);
-    tl_job_mark_failed(job, file);
-    tl_record_open(out, "problem");
-    tl_put_word(out, "what", what);
-    tl_put_int(out, "count", 1);
-    tl_put_text(out, "message", tl_buf_text(&message));
-    tl_put_word(out, "file", file);
-    tl_put_bool(out, "damage", true);
-    tl_record_close(out);
+    tl_job_report(job, file, &(struct tl_job_problem){what, tl_buf_text(&message).p, true, 1});
     tl_buf_free(&message);
 }
 

@@ -31,7 +31,15 @@ int tl_outlet_close(struct tl_outlet *outlet);
 
 /* Waits for the job's turn, which lasts until tl_job_finish, and returns the output. */
 struct tl_buf *tl_job_output(struct tl_job *job);
-/* Reports, on stderr and as a problem, that nothing could be made of `file`. */
+
+struct tl_job_problem {
+    const char *what, *message;
+    bool is_damage;
+    int64_t count;
+};
+/* Reports, on stderr and in the stream, a problem that belongs to no source. */
+void tl_job_report(struct tl_job *job, const char *file, const struct tl_job_problem *problem);
+/* The same when nothing could be made of `file`. */
 void tl_job_fail(struct tl_job *job, const char *file, const char *what, const char *format, ...)
     TL_PRINTF(4);
 /* Lists `file` among the failed inputs. */

@@ -270,8 +270,8 @@ size_t tl_pairing_oldest(const struct tl_pairing *pairing, struct tl_open_span *
         struct tl_item item = {0};
         tl_item_unpack(&item, lane->packed.p + held->offset);
         if (!held->waiting)
-            spans[count++] =
-                (struct tl_open_span){held->ts, held->name, item.flags >> TL_ACTIVITY_SHIFT & 3};
+            spans[count++] = (struct tl_open_span){held->ts, item.track, held->name,
+                                                   item.flags >> TL_ACTIVITY_SHIFT & 3};
     }
     return count;
 }

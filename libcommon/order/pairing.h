@@ -26,7 +26,7 @@ int64_t tl_pairing_earliest(const struct tl_pairing *pairing);
 
 struct tl_open_span {
     int64_t ts;
-    uint32_t name;
+    uint32_t track, name;
     enum tl_activity activity;
 };
 /* Lists the open spans of the lane that has the earliest, outermost first, and returns how many. */

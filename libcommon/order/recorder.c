@@ -241,8 +241,11 @@ static void write_until(struct tl_recorder *recorder, int64_t limit)
     }
     tl_buf_add(out, tl_buf_text(&recorder->records));
     recorder->records.n = 0;
-    if (limit > recorder->written_until)
+    /* A live source's logs arrive apart, so an event can come after its time has been passed. */
+    bool has_news = recorder->job->outlet->live && recorder->offered != recorder->feed->order;
+    if (limit > recorder->written_until || has_news)
         tl_writer_drain(recorder->writer, limit);
+    recorder->offered = recorder->feed->order;
     recorder->written_until = TL_MAX(recorder->written_until, limit);
     count_rejected(recorder);
     tl_problems_write(recorder, out);
@@ -251,7 +254,7 @@ static void write_until(struct tl_recorder *recorder, int64_t limit)
 void tl_recorder_advance(struct tl_recorder *recorder, int64_t watermark)
 {
     int64_t earliest = tl_pairing_earliest(recorder->pairing);
-    if (tl_recorder_has_events(recorder))
+    if (tl_recorder_has_events(recorder) || (recorder->has_origin && recorder->job->outlet->live))
         write_until(recorder, TL_MIN(TL_MIN(watermark, earliest), INT64_MAX - 1));
     if (recorder->writer && recorder->job->outlet->live)
         tl_running_report(recorder, tl_job_output(recorder->job));

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/json_write.h"
 #include "order/pairing.h"
+#include "order/writer.h"
 
 enum { PERIOD_NS = 500000000, MOST_SPANS = 16 };
 
@@ -27,8 +28,10 @@ void tl_running_report(struct tl_recorder *recorder, struct tl_buf *out)
 
     struct tl_open_span spans[MOST_SPANS];
     size_t count = has_ended ? 0 : tl_pairing_oldest(recorder->pairing, spans, MOST_SPANS);
+    const char *track = count ? tl_writer_declare(recorder->writer, spans[0].track) : NULL;
     tl_record_open(out, "running");
     tl_put_word(out, "source", recorder->source);
+    tl_put_word(out, "track", track);
     tl_put_open(out, "spans", '[');
     for (size_t i = 0; i < count; i++) {
         const struct tl_label *name = spans[i].name ? tl_label_at(recorder, spans[i].name) : NULL;

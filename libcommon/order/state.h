@@ -64,6 +64,7 @@ struct tl_recorder {
     struct tl_pairing *pairing;
     struct tl_writer *writer; /* NULL until the source is declared */
     int64_t written_until;
+    uint64_t offered; /* the feed's `order` when events were last written */
     struct tl_running running;
 
     char *source; /* run/name, once fixed */

@@ -319,13 +319,18 @@ static void write_marks(struct tl_writer *writer)
     recorder->marks.n = 0;
 }
 
+const char *tl_writer_declare(struct tl_writer *writer, uint32_t track)
+{
+    struct tl_lane *lane = tl_nesting_main_lane(&writer->nesting, track);
+    if (!*lane->id)
+        tl_declare_lane(writer->recorder, lane, writer->out);
+    return lane->id;
+}
+
 static void declare_listed_tracks(struct tl_writer *writer)
 {
-    TL_EACH (track, writer->recorder->to_declare) {
-        struct tl_lane *lane = tl_nesting_main_lane(&writer->nesting, *track);
-        if (!*lane->id)
-            tl_declare_lane(writer->recorder, lane, writer->out);
-    }
+    TL_EACH (track, writer->recorder->to_declare)
+        tl_writer_declare(writer, *track);
     writer->recorder->to_declare.n = 0;
 }
 

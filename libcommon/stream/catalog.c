@@ -170,6 +170,7 @@ struct tl_node *tl_declare_node(struct tl_catalog *catalog, struct tl_fields *fi
     keep(catalog, &node->path, tl_field_text(fields, "path"));
     keep(catalog, &node->producer_id, tl_field_text(fields, "id"));
     keep(catalog, &node->addr, tl_field_json(fields, "addr"));
+    keep(catalog, &node->attributes, tl_field_json(fields, "attributes"));
     return node;
 }
 

@@ -40,7 +40,7 @@ struct tl_node {
     bool declared;
     struct tl_node *parent; /* never forms a cycle */
     struct tl_str kind, name, path, producer_id;
-    struct tl_str addr; /* JSON */
+    struct tl_str addr, attributes; /* JSON */
 };
 
 struct tl_frame {

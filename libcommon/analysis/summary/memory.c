@@ -6,6 +6,7 @@
 #include "analysis/summary/counters.h"
 #include "base/units.h"
 #include "stream/labels.h"
+#include "stream/memory_kind.h"
 
 enum { QUARTERS = 4, FEWEST_SAMPLES = 12, LEAST_BYTES = 32 << 20, MOST_FINDINGS = 3 };
 #define NEAR_LIMIT 0.9
@@ -93,16 +94,6 @@ static void report(const struct tl_catalog *catalog, struct suspects *suspects, 
     free(suspects->at);
 }
 
-/* A mark that can only rise, or memory that is free or merely mapped, says nothing of a leak. */
-static bool measures_use(const struct tl_track *track)
-{
-    static const char *const others[] = {"watermark", "virt", "Free", "Available", "Cached"};
-    for (size_t i = 0; i < TL_COUNT(others); i++)
-        if (tl_str_find(track->name, others[i]))
-            return false;
-    return tl_str_is(track->unit, "bytes");
-}
-
 static void write_findings(void *state, struct tl_buf *out)
 {
     const struct tl_summary_context *context = *(struct tl_summary_context **)state;
@@ -110,7 +101,7 @@ static void write_findings(void *state, struct tl_buf *out)
     TL_EACH (entry, context->catalog->tracks.all) {
         struct suspect suspect = {.track = *entry};
         const struct tl_series *series = tl_counters_series(context->counters, suspect.track);
-        if (!series || !series->points.n || !measures_use(suspect.track))
+        if (!series || !series->points.n || tl_memory_kind_of(suspect.track) != TL_MEMORY_USED)
             continue;
         suspect.rank = tl_series_whole(series).high / suspect.track->limit;
         if (suspect.track->limit > 0 && suspect.rank >= NEAR_LIMIT)
