@@ -133,7 +133,7 @@ class Trace:
                 Path(file).unlink()
 
     def places(self, size: int, count: int, reach: int) -> list[int]:
-        """Decoding costs as much as the bytes that are left, so most places lie within `reach`."""
+        """Decoding costs as much as the bytes that are left, so `reach` can keep most places near the start."""
         return sorted(self.random.randrange(1, size if i % FAR_EVERY == FAR_EVERY - 1 else min(size, reach))
                       for i in range(count))
 
@@ -206,7 +206,7 @@ def main() -> int:
     parser.add_argument("--tally", required=True, help="the program built from properties/tally.c")
     parser.add_argument("--cuts", type=int, default=200)
     parser.add_argument("--flips", type=int, default=40)
-    parser.add_argument("--reach", type=int, default=128 << 10, help="all but 1%% of places lie before this byte")
+    parser.add_argument("--reach", type=int, default=1 << 40, help="all but 1%% of places lie before this byte (default: anywhere)")
     parser.add_argument("--seed", default="1")
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("paths", nargs="+")

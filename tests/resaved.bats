@@ -66,9 +66,21 @@ resaves() {
     same "$(pick span .ts <<<"$output")" '[0,1000]'
 }
 
-# Python keeps the digits of wide numbers, which jq does not.
+# Unlike jq and json.tool, this keeps the digits of every number.
+respace() {
+    python3 -c 'import re, sys
+tokens = re.findall(rb"\"(?:\\.|[^\"\\])*\"|[^]\s\",:{}[]+|\S", sys.stdin.buffer.read())
+sys.stdout.buffer.write(sys.argv[1].encode().join(tokens))' "$1"
+}
+export -f respace
+
 @test "JSON laid out anew" {
-    resaves json 'python3 -m json.tool'{,' --compact',' --tab --no-ensure-ascii'}
+    resaves json "respace ''" "respace ' '" "respace \$'\n\t'"
+}
+
+@test "escapes do not change the order of a page's rows" {
+    echo '{"traceEvents":[],"metadata":{"a":"é","b":"ü","c":"œ","d":"x","e":"y"}}' | tl-decode >stream
+    cmp <(tl-render-html stream) <(jq -ac . stream | tl-render-html)
 }
 
 @test "whole numbers with a point, and lines of spaces" {

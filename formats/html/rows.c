@@ -146,8 +146,11 @@ static struct row measure_row(struct tl_html_data *data, const struct tl_html_ta
     /* The summary wrote a grouping's whole line; others may have had fields joined on. */
     if (table->by)
         row.content = tl_hash(0, row.line);
-    for (size_t i = 0; i < columns->n && !table->by; i++)
-        row.content = tl_hash(row.content, tl_field_json(&data->fields, columns->at[i].key));
+    for (size_t i = 0; i < columns->n && !table->by; i++) {
+        struct tl_str json = tl_field_json(&data->fields, columns->at[i].key);
+        struct tl_str text = tl_value_text(&data->fields, json); /* however it is escaped */
+        row.content = tl_hash(row.content, text.p ? text : json);
+    }
     return row;
 }
 

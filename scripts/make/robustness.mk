@@ -2,7 +2,7 @@
 
 .PHONY: test-damage test-resaved test-scale test-threads
 
-# make test-damage [CORPUS=folder of traces] [DAMAGE='--cuts 50']; see tests/damage.py --help.
+# make test-damage [CORPUS=folder of traces] [DAMAGE='--reach 100000']; see tests/damage.py --help.
 test-damage: $(BUILD)/properties/tally
 	$(MAKE) all BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)' CPPFLAGS=-DTL_PORTABLE
 	ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99 PATH="$(abspath $(BUILD))/sanitized/bin:$$PATH" \
