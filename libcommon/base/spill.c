@@ -32,7 +32,7 @@ void tl_spill_set_budget(size_t bytes)
     budget = bytes / 4 * 3; /* the rest is for batches, buffers and names */
 }
 
-static const char *temporary_folder(void)
+const char *tl_temporary_folder(void)
 {
     const char *folder = getenv("TMPDIR");
     return folder && *folder ? folder : "/tmp";
@@ -41,12 +41,12 @@ static const char *temporary_folder(void)
 static _Noreturn void fail(void)
 {
     tl_die(TL_EXIT_FAILED, "cannot use a temporary file in %s: %s; set TMPDIR or raise --memory",
-           temporary_folder(), strerror(errno));
+           tl_temporary_folder(), strerror(errno));
 }
 
 int tl_temporary_file(void)
 {
-    char *path = tl_format("%s/tracelines.XXXXXX", temporary_folder());
+    char *path = tl_format("%s/tracelines.XXXXXX", tl_temporary_folder());
     int fd = mkostemp(path, O_CLOEXEC);
     if (fd < 0 || unlink(path) < 0)
         fail();

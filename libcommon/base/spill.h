@@ -21,5 +21,7 @@ void tl_block_read(const struct tl_block *block, size_t at, void *out, size_t co
 void tl_block_write(struct tl_block *block, size_t at, const void *bytes, size_t count);
 void tl_block_free(struct tl_block *block);
 
+/* TMPDIR, or else /tmp. */
+const char *tl_temporary_folder(void);
 /* An unlinked file in TMPDIR, for a caller that needs a descriptor of its own. */
 int tl_temporary_file(void);
