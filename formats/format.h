@@ -43,12 +43,16 @@ struct tl_format {
     const char *const *variants; /* null-terminated; may be NULL */
     /* If not NULL, may refine a file's place in its run: see struct tl_placement. */
     void (*place)(struct tl_str head, const char *path, struct tl_placement *placement);
+    /* If not NULL, may tell from a file that is no trace why its folder has none. */
+    const char *(*explain)(const char *path);
 };
 
 /* The format whose content `head` is, or NULL. */
 const struct tl_format *tl_format_sniff(struct tl_str head, const char *path);
 /* The format of an input whose head does not tell, or NULL. See `search`. */
 const struct tl_format *tl_format_search(struct tl_input *input, bool is_pipe);
+/* See `explain`. NULL if no format can. */
+const char *tl_format_explain(const char *path);
 /* The format that "name" or "name:variant" asks for, or NULL. `variant` borrows from `text`. */
 const struct tl_format *tl_format_named(const char *text, const char **variant);
 /* Appends every name that tl_format_named accepts, for messages. */

@@ -4,8 +4,8 @@
 /* Tried in this order, so those with a magic number come before those that guess. */
 /* clang-format off */
 #define FORMATS(X) \
-    X(ascend) X(armnn) X(dl4j_sqlite) X(dl4j) X(perfetto) X(chrome) X(armnn_report) \
-    X(dl4j_posts) X(dl4j_system) X(ftrace) X(timely)
+    X(ascend) X(ascend_summary) X(armnn) X(dl4j_sqlite) X(dl4j) X(perfetto) X(chrome) \
+    X(armnn_report) X(dl4j_posts) X(dl4j_system) X(ftrace) X(timely)
 /* clang-format on */
 
 #define X(name) extern const struct tl_format tl_format_##name;
@@ -32,6 +32,14 @@ const struct tl_format *tl_format_search(struct tl_input *input, bool is_pipe)
         if (formats[i]->search && formats[i]->search(input, is_pipe))
             return formats[i];
     return NULL;
+}
+
+const char *tl_format_explain(const char *path)
+{
+    const char *cause = NULL;
+    for (size_t i = 0; i < TL_COUNT(formats) && !cause; i++)
+        cause = formats[i]->explain ? formats[i]->explain(path) : NULL;
+    return cause;
 }
 
 const struct tl_format *tl_format_named(const char *text, const char **variant)

@@ -90,6 +90,7 @@ static struct tl_decoding *find_job(struct tl_plan *plan, const struct tl_format
 
 static void skip(struct tl_plan *plan, const char *path)
 {
+    plan->why_none = plan->why_none ? plan->why_none : tl_format_explain(path);
     if (plan->skipped_count++ < NAMES_SHOWN)
         tl_buf_printf(&plan->skipped, "%s%s", plan->skipped.n ? ", " : "", strrchr(path, '/') + 1);
 }
@@ -205,10 +206,13 @@ void tl_plan_add(struct tl_plan *plan, const char *path)
 {
     size_t jobs = plan->jobs.n;
     uint64_t bytes = plan->bytes;
+    plan->why_none = NULL;
     add_path(plan, path, true);
     if (plan->jobs.n == jobs && plan->bytes == bytes && !plan->has_pipe)
-        add_failure(plan, path, "no_traces",
-                    tl_format("%s: found no new trace in this folder", path));
+        add_failure(
+            plan, path, "no_traces",
+            tl_format("%s: %s", path,
+                      plan->why_none ? plan->why_none : "found no new trace in this folder"));
 }
 
 static void run_jobs(void *context)

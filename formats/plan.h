@@ -20,6 +20,7 @@ struct tl_plan {
     bool has_pipe;
     struct tl_buf skipped; /* the first few names */
     size_t skipped_count;
+    const char *why_none; /* what a skipped file says of the path being added, or NULL */
     struct tl_outlet *outlet;
     _Atomic size_t next_job;
 };

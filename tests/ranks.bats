@@ -2,22 +2,7 @@
 # Training runs. training_run.py says how long each pass takes; by default there are 4 stages, 2 steps
 # and 4 microbatches, so 3 * 2 * 4 * 2 = 48 messages.
 load common
-
-construct() {
-    python3 "$ROOT/tests/training_run.py" "$@"
-}
-
-paired() {
-    tl-decode "$1" | tl-flowpair --only "${@:2}"
-}
-
-messages() {
-    pick flow 'select(.cat == "p2p")' | jq -c "$1"
-}
-
-stragglers() {
-    pick finding 'select(.kind == "straggler" or .kind == "slow_stage") | .source // .text[:7]'
-}
+load training
 
 @test "device time is the union of each class, exactly, and work keeps its launch's step" {
     tl-decode "$FIXTURES/ranks/device.json" | tl-summarize >out
@@ -79,6 +64,41 @@ stragglers() {
     same "$(pick endpoint .unpaired <out | jq length)" 31
 }
 
+@test "among groups that have no names, the one that fits every rank carries the messages" {
+    construct gloo placed --shape 2 2 1 --no-names
+    construct gloo bare --shape 2 2 1 --no-names --no-peers
+    for run in placed bare; do
+        same "$(paired "$run" | messages 'map([.from_source[-1:], .to_source[-1:], .inferred]) | [length, unique]')" \
+            '[32,[["0","2",true],["1","3",true],["2","0",true],["3","1",true]]]'
+    done
+}
+
+@test "a collective that names no group is matched only where one group is left" {
+    construct gloo run --shape 2 2 1 --slow 1
+    same "$(paired run | pick collective '[(.sources | map(.[-1:]) | add), .last]' | jq -c sort)" \
+        '[["01","run/rank1"],["01","run/rank1"],["23","run/rank3"],["23","run/rank3"]]'
+    # Clocks of different hosts prove nothing, and all four ranks make the same calls.
+    sed -i 's/"host_name": "host"/"host_name": "other"/' run/host_[23].*
+    same "$(paired run | pick collective .count) $(paired run | pick endpoint .role | jq length)" '[] 8'
+}
+
+@test "batches of messages get their arrows from the passes around them" {
+    for form in ascend-json ascend-db; do
+        construct "$form" "$form" --batched --slow 2
+        construct "$form" plain-"$form" --slow 2
+        paired "$form" >out
+        routes='map([.from_source[-1:], .to_source[-1:], .to_ts + .to_dur]) | sort'
+        same "$(messages "$routes" <out)" "$(paired plain-"$form" | messages "$routes")"
+        same "$(messages '[length, (map(.inferred) | all)]' <out) $(pick collective .name <out | grep -c batch)" '[48,true] 0'
+    done
+}
+
+@test "a pass keeps its host's times, and is followed to where the device ran it" {
+    construct nccl run --shape 2 1 1 --steps 1
+    same "$(paired run | pick pass 'select(.source == "run/rank0" and .microbatch == 0) | [.ts, .dur, .device_ts, .device_dur]' |
+        jq -c '[.[0], .[1][3]]')" '[[1000000,250000,1000000,1000000],2000000]'
+}
+
 @test "a marked pass is net of the wait for its input, and keeps its stage" {
     jq -n '{distributedInfo: {rank: 1}, traceEvents: [["PP:1RECV_F0", 0, 5], ["gloo:recv", 2, 68], ["PP:1F0", 10, 90],
         ["PP:1B0", 100, 50]] | map({ph: "X", cat: "user_annotation", name: .[0], ts: .[1], dur: .[2], pid: 1, tid: 1})}' >a.json
@@ -92,7 +112,10 @@ stragglers() {
     results() { grep -v '^{"type":"\(stream\|frame\)' | sort; }
     construct nccl recorded --shape 2 2 1 --slow 1
     construct gloo inferred --no-peers --slow 1
-    for run in recorded inferred; do
+    construct gloo unnamed --shape 2 2 1 --no-names --slow 1
+    construct ascend-db batched --shape 3 1 1 --batched
+    construct ascend-summary exchanged --shape 2 1 1 --batched
+    for run in recorded inferred unnamed batched exchanged; do
         tl-decode "$run" | stages >whole
         for file in "$run"/*; do tl-decode "$file" | stages; done | stages >merged
         diff <(results <whole) <(results <merged)
@@ -111,15 +134,13 @@ stragglers() {
 
 @test "StepTaskInfo and opConnectionId are used where msprof-analyze has added them" {
     construct ascend-db run --shape 2 1 1 --steps 1 --microbatches 1
-    python3 - run/*/*/*.db <<'PYTHON'
-import sqlite3, sys
-for path in sys.argv[1:]:
-    sqlite3.connect(path).executescript("""
-        drop table COMMUNICATION_TASK_INFO;
-        alter table COMMUNICATION_OP add opConnectionId;
-        update COMMUNICATION_OP set opConnectionId = '1_' || opId;
-        create table StepTaskInfo as select iif(rowid = 1, '7', '7b') name, startNs, endNs from TASK""")
-PYTHON
+    for file in run/*/*/*.db; do
+        sql "$file" "
+            drop table COMMUNICATION_TASK_INFO;
+            alter table COMMUNICATION_OP add opConnectionId;
+            update COMMUNICATION_OP set opConnectionId = '1_' || opId;
+            create table StepTaskInfo as select iif(rowid = 1, '7', '7b') name, startNs, endNs from TASK"
+    done
     paired run >out
     same "$(messages 'map(.inferred)' <out)" '[null,null]'
     same "$(pick pass '[.kind, .microbatch]' <out | jq -c unique)" '[["backward",7],["forward",7]]'

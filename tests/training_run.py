@@ -1,12 +1,14 @@
 """Constructs the ranks of a 1F1B training run, as each profiler would write them.
 
 A forward pass takes 1,000 us and a backward pass 2,000, times --factor on the --slow ranks. A message
-arrives 10 us after it is sent. Each step ends with an all-reduce among the replicas of a stage.
+arrives 10 us after it is sent. Each step ends with an all-reduce among the replicas of a stage, or
+without any, among the stages.
 """
 import argparse
 import json
 import sqlite3
-from dataclasses import dataclass, field
+from collections import Counter
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +20,8 @@ ASCEND_EPOCH_US = 1_736_400_000_000_000
 @dataclass
 class Item:
     kind: str  # step, F, B, send, recv or reduce
-    start: int
-    end: int
+    start: float
+    end: float
     number: int  # the step, the microbatch or the peer
 
 
@@ -28,9 +30,9 @@ class Rank:
     number: int
     groups: dict[str, list[int]]
     items: list[Item] = field(default_factory=list)
-    now: int = 1000
+    now: float = 1000
 
-    def add(self, kind: str, end: int, number: int) -> None:
+    def add(self, kind: str, end: float, number: int) -> None:
         self.items.append(Item(kind, self.now, end, number))
         self.now = end + POST
 
@@ -45,7 +47,7 @@ def schedule(stage: int, stages: int, microbatches: int) -> list[tuple[str, int]
 
 def run_pipeline(ranks: list[Rank], args: argparse.Namespace) -> None:
     todo = [schedule(stage, len(ranks), args.microbatches) for stage in range(len(ranks))]
-    arrivals: dict[tuple[int, str, int], int] = {}
+    arrivals: dict[tuple[int, str, int], float] = {}
     while any(todo):
         for stage, rank in enumerate(ranks):
             while todo[stage]:
@@ -75,9 +77,11 @@ def simulate(args: argparse.Namespace) -> list[Rank]:
         start = ranks[0].now
         for first in range(width):
             run_pipeline(ranks[first::width], args)
-        end = max(rank.now for rank in ranks) + REDUCE
-        for rank in ranks:
+        ends = [max(ranks[replica].now for replica in rank.groups["dp" if data > 1 else "pp"]) + REDUCE
+                for rank in ranks]
+        for rank, end in zip(ranks, ends):
             rank.add("reduce", end, step)
+            rank.now = max(ends) + POST
             rank.items.append(Item("step", start, rank.now, step))
     return ranks
 
@@ -89,15 +93,30 @@ def span(cat: str | None, name: str, start: float, end: float, args: Event | Non
                "args": args or {}})
 
 
-def host_events(rank: Rank, operators: int) -> list[Event]:
+def run_ahead(items: list[Item]) -> list[Item]:
+    """What a host does that has launched all of a step's work by the end of its first quarter."""
+    ahead, step = [], items[-1]
+    for item in reversed(items):
+        step = item if item.kind == "step" else step
+        ahead.append(item if item is step else replace(
+            item, start=step.start + (item.start - step.start) / 4, end=step.start + (item.end - step.start) / 4))
+    return ahead[::-1]
+
+
+def part_of(item: Item, i: int, count: int) -> tuple[float, float]:
+    length = item.end - item.start
+    return item.start + length * i // count, item.start + length * (i + 1) // count
+
+
+def host_events(items: list[Item], operators: int) -> list[Event]:
     """Steps, and passes as operators joined to their gradients."""
     events, step = [], 1
-    for item in rank.items:
+    for item in items:
         if item.kind == "step":
             events.append(span("user_annotation", f"ProfilerStep#{item.number}", item.start, item.end))
             step += 1
         for i in range(operators if item.kind in "FB" else 0):
-            start, end = (item.start + (item.end - item.start) * k // operators for k in (i, i + 1))
+            start, end = part_of(item, i, operators)
             forward = item.kind == "F"
             events += [span("cpu_op", "aten::mm" if forward else "MmBackward0", start, end),
                        {"ph": "s" if forward else "f", "bp": "e", "cat": "fwdbwd", "name": "fwdbwd",
@@ -127,14 +146,13 @@ def nccl_events(rank: Rank, peers: bool, operators: int) -> list[Event]:
 
     def launch(name: str, at: float, start: float, end: float, stream: int) -> None:
         link = {"External id": len(events), "correlation": len(events)}
-        events.extend([span("cuda_runtime", "cudaLaunchKernel", at, at + 1, link),
+        events.extend([span("cuda_runtime", "cudaLaunchKernel", at + 0.25, at + 0.5, link),
                        span("kernel", name, start, end, link | {"device": 0, "stream": stream}, (0, stream))])
 
-    for item in rank.items:
+    for item, host in zip(rank.items, run_ahead(rank.items)):
         if item.kind in "FB":
             for i in range(operators):
-                start, end = (item.start + (item.end - item.start) * k // operators for k in (i, i + 1))
-                launch(f"sgemm_{i % 16}", start + 1, start + 2, end, 7)
+                launch(f"sgemm_{i % 16}", part_of(host, i, operators)[0], *part_of(item, i, operators), 7)
         elif item.kind != "step":
             group = "dp" if item.kind == "reduce" else "pp"
             call: Event = {"Collective name": "allreduce" if group == "dp" else item.kind,
@@ -142,9 +160,9 @@ def nccl_events(rank: Rank, peers: bool, operators: int) -> list[Event]:
                            "In msg nelems": ELEMENTS, "dtype": "Float"}
             if group == "pp" and peers:
                 call["Dst Rank" if item.kind == "send" else "Src Rank"] = item.number
-            events.append(span("cpu_op", "record_param_comms", item.start, item.start + 2, call))
+            events.append(span("cpu_op", "record_param_comms", host.start, host.start + 0.75, call))
             launch("ncclDevKernel_AllReduce" if group == "dp" else "ncclDevKernel_SendRecv",
-                   item.start + 1, item.start + 2, item.end, 20)
+                   host.start, item.start, item.end, 20)
     return events
 
 
@@ -152,35 +170,53 @@ def group_name(rank: Rank, kind: str) -> str:
     return f"{kind}_{rank.groups[kind][0]}"
 
 
-def write_pytorch(rank: Rank, world: int, args: argparse.Namespace) -> None:
+def write_pytorch(rank: Rank, world: int, path: Path, args: argparse.Namespace) -> None:
     groups = [{"pg_name": "0", "pg_desc": "default_pg", "ranks": list(range(world))}]
     if world > args.shape[0] or args.form == "nccl":
-        groups += [{"pg_name": group_name(rank, kind), "pg_desc": f"mesh_{kind}", "ranks": ranks}
+        groups += [{"pg_name": group_name(rank, kind), "ranks": ranks,
+                    "pg_desc": f"mesh_{kind}" if args.named else "undefined"}
                    for kind, ranks in rank.groups.items()]
-    events = host_events(rank, args.operators) + (
-        gloo_events(rank, args.peers) if args.form == "gloo"
-        else nccl_events(rank, args.peers, args.operators))
+    events = (host_events(rank.items, args.operators) + gloo_events(rank, args.peers) if args.form == "gloo"
+              else host_events(run_ahead(rank.items), args.operators) + nccl_events(rank, args.peers, args.operators))
     info = {"backend": args.form, "rank": rank.number, "world_size": world, "pg_config": groups}
     lines = ",\n".join(map(json.dumps, events))
-    (args.folder / f"host_{rank.number}.pt.trace.json").write_text(
-        f'{{"distributedInfo": {json.dumps(info)},\n"traceEvents": [\n{lines}\n]}}\n')
+    path.write_text(f'{{"distributedInfo": {json.dumps(info)}, "host_name": "host",\n"traceEvents": [\n{lines}\n]}}\n')
+
+
+def in_batches(items: list[Item]) -> list[Item]:
+    """As Megatron does: a send shares one operator with the receive from the same peer that follows it."""
+    batched: list[Item] = []
+    for item in items:
+        if item.kind == "recv" and batched and (batched[-1].kind, batched[-1].number) == ("send", item.number):
+            item = replace(item, start=batched.pop().start)
+        batched.append(item)
+    return [replace(item, kind="batch") if item.kind in ("send", "recv") else item for item in batched]
+
+
+def group_digits(name: str) -> int:
+    high, low = (sum(ord(letter) * base**power for power, letter in enumerate(reversed(name))) % 2**32
+                 for base in (29, 131))
+    return int((high << 32 | low) % 1000)
 
 
 def hccl_operators(rank: Rank) -> list[tuple[Item, str, str, int, int]]:
     """Each with its name, its group, and the places of this rank and its peer."""
-    names = {"send": "send", "recv": "receive", "reduce": "allReduce"}
+    names = {"send": "send", "recv": "receive", "batch": "batchSendRecv", "reduce": "allReduce"}
     members, operators = rank.groups["pp"], []
-    for i, item in enumerate(rank.items):
+    counts: Counter[str] = Counter()
+    for item in rank.items:
         if item.kind in names:
             is_p2p = item.kind != "reduce"
-            operators.append((item, f"hcom_{names[item.kind]}__1_{i if is_p2p else item.number}_1",
-                              group_name(rank, "pp" if is_p2p else "dp"), members.index(rank.number),
+            group = group_name(rank, "pp" if is_p2p else "dp")
+            counts[group] += 1
+            operators.append((item, f"hcom_{names[item.kind]}__{group_digits(group):03}_{counts[group]}_1",
+                              group, members.index(rank.number),
                               members.index(item.number) if is_p2p else 2**32 - 1))
     return operators
 
 
 def write_trace_view(rank: Rank, path: Path) -> None:
-    events = host_events(rank, 2)
+    events = host_events(rank.items, 2)
     threads = {group_name(rank, "pp"): 0, group_name(rank, "dp"): 2}
     for item, name, group, own, other in hccl_operators(rank):
         events += [span(None, name, item.start, item.end, {"data_type": "FP32", "count": ELEMENTS},
@@ -190,7 +226,7 @@ def write_trace_view(rank: Rank, path: Path) -> None:
     events += [span(None, "MatMul", item.start, item.end, {"Task Type": "AI_CORE"}, (7, 2))
                for item in rank.items if item.kind in "FB"]
     for event in events:
-        event["ts"] = f"{ASCEND_EPOCH_US + event['ts']}.000"
+        event["ts"] = f"{ASCEND_EPOCH_US + int(event['ts'])}.000"
     names = [("process", 7, 0, "Ascend Hardware"), ("process", 8, 0, "HCCL")]
     for group, tid in threads.items():
         names += [("thread", 8, tid, f"Group {group} Communication"), ("thread", 8, tid + 1, "Plane 0")]
@@ -206,8 +242,8 @@ def write_database(rank: Rank, path: Path) -> None:
 
     def insert(table: str, item: Item | None = None, **row: int | str) -> None:
         if item:
-            row |= {"startNs": (ASCEND_EPOCH_US + item.start) * 1000,
-                    "endNs": (ASCEND_EPOCH_US + item.end) * 1000}
+            row |= {"startNs": (ASCEND_EPOCH_US + int(item.start)) * 1000,
+                    "endNs": (ASCEND_EPOCH_US + int(item.end)) * 1000}
         database.execute(f"create table if not exists {table} ({','.join(row)})")
         database.execute(f"insert into {table} values ({','.join('?' * len(row))})", [*row.values()])
 
@@ -232,8 +268,24 @@ def write_database(rank: Rank, path: Path) -> None:
     database.close()
 
 
-def write_ascend(rank: Rank, args: argparse.Namespace) -> None:
-    output = args.folder / f"host{rank.number}_ascend_pt" / "ASCEND_PROFILER_OUTPUT"
+def write_summaries(rank: Rank, output: Path) -> None:
+    rows, steps = ["Device_id,Step,Computing,Communication(Not Overlapped),Overlapped,Communication,Free,Bubble"], {}
+    for step in (item for item in rank.items if item.kind == "step"):
+        calls = {f"{name}@1": {"Communication Time Info": {"Start Timestamp(us)": ASCEND_EPOCH_US + item.start,
+                                                           "Elapse Time(ms)": (item.end - item.start) / 1000}}
+                 for item, name, *_ in hccl_operators(rank) if step.start <= item.start < step.end}
+        steps[f"step{step.number}"] = {"collective": calls | {"Total Op Info": {}}}
+        compute, comm = (sum(item.end - item.start for item in rank.items
+                             if item.kind in kinds and step.start <= item.start < step.end)
+                         for kinds in (("F", "B"), ("send", "recv", "batch", "reduce")))
+        rows.append(f"0,{step.number},{compute},{comm},0,{comm},{step.end - step.start - compute - comm},0")
+    (output / "step_trace_time.csv").write_text("\r\n".join(rows))
+    (output / "communication.json").write_text(json.dumps(steps))
+
+
+def write_ascend(rank: Rank, output: Path, args: argparse.Namespace) -> None:
+    if args.batched:
+        rank = replace(rank, items=in_batches(rank.items))
     output.mkdir(parents=True, exist_ok=True)
     groups = {group_name(rank, kind): {"group_name": kind, "global_ranks": ranks}
               for kind, ranks in rank.groups.items()}
@@ -241,13 +293,15 @@ def write_ascend(rank: Rank, args: argparse.Namespace) -> None:
     (output.parent / "profiler_metadata.json").write_text(json.dumps({"parallel_group_info": groups}))
     if args.form == "ascend-json":
         write_trace_view(rank, output / "trace_view.json")
+    elif args.form == "ascend-summary":
+        write_summaries(rank, output)
     else:
         write_database(rank, output / f"ascend_pytorch_profiler_{rank.number}.db")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("form", choices=["gloo", "nccl", "ascend-json", "ascend-db"])
+    parser.add_argument("form", choices=["gloo", "nccl", "ascend-json", "ascend-db", "ascend-summary"])
     parser.add_argument("folder", type=Path)
     parser.add_argument("--shape", type=int, nargs=3, default=[4, 1, 1], metavar=("PP", "DP", "TP"))
     parser.add_argument("--steps", type=int, default=2)
@@ -256,14 +310,21 @@ def main() -> None:
     parser.add_argument("--slow", type=int, nargs="*", default=[])
     parser.add_argument("--factor", type=int, default=3)
     parser.add_argument("--no-peers", dest="peers", action="store_false")
+    parser.add_argument("--no-names", dest="named", action="store_false", help="for PyTorch's groups")
+    parser.add_argument("--batched", action="store_true", help="Ascend's messages")
+    parser.add_argument("--repeat", action="store_true", help="each step is a recording of its own")
     args = parser.parse_args()
     args.folder.mkdir(parents=True, exist_ok=True)
     ranks = simulate(args)
     for rank in ranks:
-        if args.form.startswith("ascend"):
-            write_ascend(rank, args)
-        else:
-            write_pytorch(rank, len(ranks), args)
+        cuts = [0] + [i + 1 for i, item in enumerate(rank.items) if item.kind == "step"]
+        for start, end in zip(cuts, cuts[1:]) if args.repeat else [(0, len(rank.items))]:
+            recording = replace(rank, items=rank.items[start:end])
+            name = f"host_{rank.number}" + (f".{recording.items[-1].number}" if args.repeat else "")
+            if args.form.startswith("ascend"):
+                write_ascend(recording, args.folder / f"{name}_ascend_pt" / "ASCEND_PROFILER_OUTPUT", args)
+            else:
+                write_pytorch(recording, len(ranks), args.folder / f"{name}.pt.trace.json", args)
 
 
 if __name__ == "__main__":

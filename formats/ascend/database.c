@@ -3,10 +3,13 @@
  * PYTORCH_API and CANN_API become spans on threads, TASK and COMMUNICATION_OP spans on device
  * tracks, MEMORY_RECORD counters, and steps and pass markers marks. Tables and columns vary with
  * the version and profiling level, so any may be absent. Hardware counters are not read. */
-#include "base/json_write.h"
+
 #include "base/map.h"
 #include "sqlite/sqlite.h"
 #include "training/ascend.h"
+
+struct database;
+typedef void row_reader(struct database *database, sqlite3_stmt *row);
 
 struct database {
     sqlite3 *db;
@@ -17,43 +20,30 @@ struct database {
     bool has_steps, has_passes;
     struct tl_arena arena;
     struct tl_buf text;
+    /* Of the table in hand. */
+    row_reader *read;
     int64_t rows;
 };
 
-typedef void row_reader(struct database *database, sqlite3_stmt *row);
+static void on_row(void *context, sqlite3_stmt *row)
+{
+    struct database *database = context;
+    database->read(database, row);
+    database->rows++;
+}
 
-/* Does nothing if the query names a table or column that is absent. */
-static void read_query(struct database *database, const char *table, const char *sql,
+/* `what` is a list of the table's columns, or a whole query. */
+static void read_table(struct database *database, const char *table, const char *what,
                        row_reader *read)
 {
-    sqlite3_stmt *row;
-    int status = sqlite3_prepare_v2(database->db, sql, -1, &row, NULL);
-    if (status == SQLITE_ERROR)
-        return;
-    for (database->rows = 0; row && (status = sqlite3_step(row)) == SQLITE_ROW; database->rows++)
-        read(database, row);
-    if (status != SQLITE_DONE)
+    database->read = read;
+    database->rows = 0;
+    if (!(tl_str_starts(tl_str_of(what), "select ")
+              ? tl_sqlite_read_query(database->db, what, on_row, database)
+              : tl_sqlite_read_table(database->db, table, what, on_row, database)))
         tl_recorder_damage(database->rank.recorder, "unreadable", NULL,
                            "table %s can be read only as far as row %lld: %s", table,
                            (long long)database->rows, sqlite3_errmsg(database->db));
-    sqlite3_finalize(row);
-}
-
-/* `columns` is separated by spaces; one that the table lacks reads as NULL. */
-static void read_table(struct database *database, const char *table, const char *columns,
-                       row_reader *read)
-{
-    struct tl_buf sql = {0};
-    char *names = tl_format("%s", columns);
-    for (char *rest = names, *name; (name = strsep(&rest, " "));) {
-        bool exists = sqlite3_table_column_metadata(database->db, "main", table, name, NULL, NULL,
-                                                    NULL, NULL, NULL) == SQLITE_OK;
-        tl_buf_printf(&sql, "%s %s", sql.n ? "," : "select", exists ? name : "null");
-    }
-    tl_buf_printf(&sql, " from %s", table);
-    read_query(database, table, tl_buf_text(&sql).p, read);
-    tl_buf_free(&sql);
-    free(names);
 }
 
 static const struct tl_label *label_of(struct database *database, struct tl_str text)
@@ -70,11 +60,11 @@ static const struct tl_label *string_at(struct database *database, sqlite3_stmt 
     return label ? label : label_of(database, TL_STR(""));
 }
 
-/* From a row that begins with its start and end. A missing time is refused by the feed. */
-static struct tl_span_event span_of(sqlite3_stmt *row)
+/* From a start and the end after it. A missing time is refused by the feed. */
+static struct tl_span_event span_at(sqlite3_stmt *row, int column)
 {
-    struct tl_span_event span = {.ts = tl_sqlite_int(row, 0)};
-    if (__builtin_sub_overflow(tl_sqlite_int(row, 1), span.ts, &span.dur))
+    struct tl_span_event span = {.ts = tl_sqlite_int(row, column)};
+    if (__builtin_sub_overflow(tl_sqlite_int(row, column + 1), span.ts, &span.dur))
         span.dur = -1;
     return span;
 }
@@ -146,16 +136,14 @@ static void read_metadata(struct database *database, sqlite3_stmt *row)
 
 static void read_step(struct database *database, sqlite3_stmt *row)
 {
-    struct tl_span_event step = span_of(row);
-    char *name = tl_format("ProfilerStep#%lld", (long long)tl_sqlite_int(row, 2));
+    struct tl_span_event step = span_at(row, 0);
     database->has_steps |=
-        rank_mark_step(database->rank.recorder, tl_str_of(name), step.ts, step.dur);
-    free(name);
+        rank_mark_numbered_step(database->rank.recorder, tl_sqlite_int(row, 2), step.ts, step.dur);
 }
 
 static struct tl_span_event host_span_of(struct database *database, sqlite3_stmt *row)
 {
-    struct tl_span_event span = span_of(row);
+    struct tl_span_event span = span_at(row, 0);
     span.track = thread_at(database, row, 2, false);
     span.name = string_at(database, row, 3);
     return span;
@@ -196,7 +184,7 @@ static void read_host_flow(struct database *database, sqlite3_stmt *row)
 
 static void read_runtime_call(struct database *database, sqlite3_stmt *row)
 {
-    struct tl_span_event span = span_of(row);
+    struct tl_span_event span = span_at(row, 0);
     span.track = thread_at(database, row, 2, true);
     span.name = string_at(database, row, 3);
     tl_feed_span(database->feed, &span);
@@ -217,23 +205,20 @@ static void read_computation(struct database *database, sqlite3_stmt *row)
                (void *)string_at(database, row, 1));
 }
 
-static uint32_t device_track(struct database *database, struct tl_ident stream,
-                             const struct tl_label *name)
+static uint32_t stream_at(struct database *database, sqlite3_stmt *row, int column)
 {
     return tl_feed_track(
         database->feed,
         &(struct tl_track_spec){
             .kind = TL_TRACK_DEVICE,
-            .pid = {.form = TL_TEXTUAL,
-                    .text = label_of(database, name ? TL_STR("HCCL") : TL_STR("Ascend Hardware"))},
-            .tid = stream,
-            .name = name});
+            .pid = {.form = TL_TEXTUAL, .text = label_of(database, TL_STR("Ascend Hardware"))},
+            .tid = TL_NUMBER(sqlite3_column_int64(row, column))});
 }
 
 static void read_task(struct database *database, sqlite3_stmt *row)
 {
-    struct tl_span_event span = span_of(row);
-    span.track = device_track(database, TL_NUMBER(sqlite3_column_int64(row, 2)), NULL);
+    struct tl_span_event span = span_at(row, 0);
+    span.track = stream_at(database, row, 2);
     span.launch = launch_at(row, 3);
     span.name = tl_map_get(&database->computations, (uint64_t)tl_sqlite_int(row, 4));
     span.cat = string_at(database, row, 5);
@@ -245,6 +230,22 @@ static void read_task(struct database *database, sqlite3_stmt *row)
         launch_entry(database, span.launch);
         add_end(database, &span, TL_RECV, "HostToDevice", span.launch);
     }
+}
+
+/* An operator on the host, and each computation that it led to. */
+static const char OPERATOR_FLOWS[] =
+    "select a.startNs, a.endNs, a.globalTid, a.name, t.startNs, t.endNs, t.streamId, i.name,"
+    " t.rowid from PYTORCH_API a join CONNECTION_IDS c on c.id = a.connectionId"
+    " join TASK t on t.connectionId = c.connectionId"
+    " join COMPUTE_TASK_INFO i on i.globalTaskId = t.globalTaskId where a.type = 50001";
+
+static void read_operator_flow(struct database *database, sqlite3_stmt *row)
+{
+    struct tl_span_event host = host_span_of(database, row), task = span_at(row, 4);
+    task.track = stream_at(database, row, 6);
+    task.name = string_at(database, row, 7);
+    add_end(database, &host, TL_SEND, "async_npu", (uint64_t)tl_sqlite_int(row, 8));
+    add_end(database, &task, TL_RECV, "async_npu", (uint64_t)tl_sqlite_int(row, 8));
 }
 
 static struct ascend_ends *operator_ends(struct database *database, sqlite3_stmt *row, int column)
@@ -266,27 +267,59 @@ static void read_data_type(struct database *database, sqlite3_stmt *row)
                (void *)label_of(database, tl_sqlite_text(row, 1)));
 }
 
-static void read_operator(struct database *database, sqlite3_stmt *row)
+static void add_operator(struct database *database, struct tl_span_event span,
+                         const struct tl_label *group, struct rank_call call,
+                         struct ascend_ends ends, struct tl_str connection)
 {
-    struct tl_span_event span = span_of(row);
-    const struct tl_label *group = string_at(database, row, 4),
-                          *type =
-                              tl_map_get(&database->data_types, (uint64_t)tl_sqlite_int(row, 7));
-    span.track = device_track(database, TL_NO_IDENT, group);
-    span.name = string_at(database, row, 2);
-    span.launch = launch_at(row, 3);
+    span.track = call.track = ascend_group_track(database->feed, group);
     span.work_class = TL_COMM;
     tl_feed_span(database->feed, &span);
-    struct rank_call call =
-        RANK_CALL(.track = span.track, .ts = span.ts, .dur = span.dur, .name = span.name);
-    call.bytes = type ? rank_bytes(type->key.text, tl_sqlite_int(row, 6)) : TL_NONE;
-    ascend_describe_call(&database->rank, &call, group->key.text.n ? group->key.text : TL_NO_STR,
-                         *operator_ends(database, row, 5), tl_sqlite_text(row, 8));
+    call.ts = span.ts;
+    call.dur = span.dur;
+    call.name = span.name;
+    ascend_describe_call(&database->rank, &call, group->key.text, ends, connection);
     *TL_APPEND(database->rank.calls) = call;
     if (span.launch) {
         *launch_entry(database, span.launch) = database->rank.calls.n;
         add_end(database, &span, TL_RECV, "HostToDevice", span.launch);
     }
+}
+
+static void read_operator(struct database *database, sqlite3_stmt *row)
+{
+    struct tl_span_event span = span_at(row, 0);
+    span.name = string_at(database, row, 2);
+    span.launch = launch_at(row, 3);
+    const struct tl_label *type =
+        tl_map_get(&database->data_types, (uint64_t)tl_sqlite_int(row, 7));
+    struct rank_call call = RANK_CALL();
+    call.bytes = type ? rank_bytes(type->key.text, tl_sqlite_int(row, 6)) : TL_NONE;
+    add_operator(database, span, string_at(database, row, 4), call,
+                 *operator_ends(database, row, 5), tl_sqlite_text(row, 8));
+}
+
+/* At the lowest profiling level, torch_npu's own markers are all there is of an operator. */
+static const char MARKED_OPERATORS[] =
+    "select min(t.startNs), max(t.endNs), replace(s.value, '\\\"', '\"'), m.startNs"
+    " from MSTX_EVENTS m join STRING_IDS s on s.id = m.message"
+    " join TASK t on t.connectionId = m.connectionId where s.value like '{%opName%'"
+    " group by m.rowid";
+
+static void read_marked_operator(struct database *database, sqlite3_stmt *row)
+{
+    struct tl_fields marker = {0};
+    if (tl_fields_parse(&marker, label_of(database, tl_sqlite_text(row, 2))->key.text) &&
+        tl_field_text(&marker, "groupName").p) {
+        struct tl_span_event span = span_at(row, 0);
+        span.name = label_of(database, tl_field_text(&marker, "opName"));
+        struct rank_call call = RANK_CALL();
+        call.launched = tl_sqlite_int(row, 3);
+        call.bytes =
+            rank_bytes(tl_field_text(&marker, "dataType"), tl_field_int(&marker, "count", TL_NONE));
+        add_operator(database, span, label_of(database, tl_field_text(&marker, "groupName")), call,
+                     (struct ascend_ends){0}, TL_NO_STR);
+    }
+    tl_fields_free(&marker);
 }
 
 static void read_memory(struct database *database, sqlite3_stmt *row)
@@ -304,20 +337,23 @@ static void read_memory(struct database *database, sqlite3_stmt *row)
 }
 
 static const char MARKED_PASSES[] =
-    "select min(t.startNs), max(t.endNs), iif(s.value like '%forward%', 'FP', 'BP')"
+    "select min(t.startNs), max(t.endNs), iif(s.value like '%forward%', 'FP', 'BP'), m.startNs"
     " from MSTX_EVENTS m join STRING_IDS s on s.id = m.message"
     " join TASK t on t.connectionId = m.connectionId where s.value like '%forward%'"
     " or s.value like '%backward%' or s.value like '%WeightGradStore_pop%' group by m.rowid";
 
-/* "FP" or "BP"; for DualPipeV a microbatch and what is done to it: "3", "3b", "3w", "7F+13B". */
+/* "FP" or "BP"; for DualPipeV a microbatch and what is done to it ("3", "3b", "3w", "7F+13B"), or
+ * "logits". The device can be a step behind the host, where the marker was made. */
 static void read_pass(struct database *database, sqlite3_stmt *row)
 {
-    struct tl_span_event span = span_of(row);
+    struct tl_span_event span = span_at(row, 0);
     struct tl_str label = tl_sqlite_text(row, 2), rest = label;
-    struct rank_pass pass = {.on_device = true, .ts = span.ts, .dur = span.dur, .stage = TL_NONE};
+    struct rank_pass pass = RANK_PASS(.on_device = true, .ts = span.ts, .dur = span.dur);
+    if (sqlite3_column_count(row) > 3)
+        pass.step = tl_recorder_step(database->rank.recorder, tl_sqlite_int(row, 3));
     pass.microbatch = rank_take_number(&rest);
-    pass.label = pass.microbatch == TL_NONE ? TL_NO_STR : label;
-    pass.backward = rest.n && (*rest.p | 0x20) != 'f';
+    pass.label = pass.microbatch != TL_NONE || tl_str_is(label, "logits") ? label : TL_NO_STR;
+    pass.backward = rest.n && *rest.p && strchr("BbWw", *rest.p);
     rank_mark_pass(database->rank.recorder, &pass);
     database->has_passes = true;
 }
@@ -333,22 +369,25 @@ static void read_tables(struct database *database, const char *path)
                            "expected a table STRING_IDS with the names of the events");
     read_table(database, "STEP_TIME", "startNs endNs id", read_step);
     read_table(database, "PYTORCH_API", "startNs endNs globalTid name type", read_host_span);
-    read_query(database, "CONNECTION_IDS", HOST_FLOWS, read_host_flow);
+    read_table(database, "CONNECTION_IDS", HOST_FLOWS, read_host_flow);
     read_table(database, "COMPUTE_TASK_INFO", "globalTaskId name", read_computation);
     read_table(database, "TASK", "startNs endNs streamId connectionId globalTaskId taskType",
                read_task);
+    read_table(database, "CONNECTION_IDS", OPERATOR_FLOWS, read_operator_flow);
     read_table(database, "ENUM_HCCL_DATA_TYPE", "id name", read_data_type);
     read_table(database, "COMMUNICATION_TASK_INFO", "opId taskType srcRank dstRank", read_subtask);
     read_table(database, "COMMUNICATION_OP",
                "startNs endNs opName connectionId groupName opId count dataType opConnectionId",
                read_operator);
+    if (!database->rank.calls.n)
+        read_table(database, "MSTX_EVENTS", MARKED_OPERATORS, read_marked_operator);
     read_table(database, "CANN_API", "startNs endNs globalTid name connectionId",
                read_runtime_call);
     read_table(database, "MEMORY_RECORD", "timestamp component totalAllocated totalReserved",
                read_memory);
     read_table(database, "StepTaskInfo", "startNs endNs name", read_pass);
     if (!database->has_passes)
-        read_query(database, "MSTX_EVENTS", MARKED_PASSES, read_pass);
+        read_table(database, "MSTX_EVENTS", MARKED_PASSES, read_pass);
 }
 
 static struct tl_recorder *read_file(struct tl_decoding *decoding, struct tl_file *file)

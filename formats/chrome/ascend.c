@@ -7,10 +7,13 @@
 
 static bool is_computation(struct tl_str type, struct tl_str name)
 {
-    static const char *const starts[] = {"AI_", "MIX_", "KERNEL_", "DSA", "DVPP"};
+    static const char *const starts[] = {"AI_",  "AIV",  "MIX_",   "KERNEL_",   "DSA",
+                                         "DVPP", "FFTS", "FUSION", "WRITE_BACK"};
     if (tl_str_starts(name, "hcom_") || tl_str_ends(name, "AicpuKernel") ||
-        tl_str_is(name, "AivKernel"))
+        tl_str_ends(name, "AivKernel"))
         return false; /* communication that runs on a core */
+    if (tl_str_eq(name, type) || tl_str_starts(name, "KERNEL_"))
+        return false; /* no operator is behind it */
     for (size_t i = 0; i < TL_COUNT(starts); i++)
         if (tl_str_starts(type, starts[i]))
             return true;
@@ -73,7 +76,8 @@ static void settle_track(struct tl_recorder *recorder, struct tl_track_spec *tra
     static const char *const communication[] = {"HCCL", "Communication", "COMMUNICATION"};
     struct tl_str process = owner_name(recorder, track->pid, TL_NO_IDENT);
     bool communicates = tl_str_index(process, communication, TL_COUNT(communication)) >= 0;
-    if (communicates && tl_str_starts(owner_name(recorder, track->pid, track->tid), "Group"))
+    struct tl_str thread = owner_name(recorder, track->pid, track->tid);
+    if (communicates && (tl_str_starts(thread, "Group") || tl_str_is(thread, "Communication")))
         track->work_class = TL_COMM;
     else if (communicates || tl_str_is(process, "Overlap Analysis"))
         track->activity = TL_DERIVED;
@@ -122,9 +126,7 @@ static struct tl_str group_name(struct tl_str thread)
 {
     if (!tl_str_starts(thread, "Group ") || !tl_str_ends(tl_str_after(thread, 6), " Communication"))
         return TL_NO_STR;
-    struct tl_str name = {thread.p + 6, thread.n - strlen("Group  Communication")}, rest = name;
-    rank_take_number(&rest);
-    return rest.n ? name : TL_NO_STR;
+    return (struct tl_str){thread.p + 6, thread.n - strlen("Group  Communication")};
 }
 
 static void add_call(struct chrome_translator *translator, struct rank *rank,

@@ -15,6 +15,10 @@ enum chrome_category chrome_classify(const struct tl_label *cat)
                  {"Operator", CHROME_HOST_WORK},
                  {"cuda_runtime", CHROME_RUNTIME},
                  {"cuda_driver", CHROME_RUNTIME},
+                 {"xpu_runtime", CHROME_RUNTIME},
+                 {"xpu_driver", CHROME_RUNTIME},
+                 {"privateuse1_runtime", CHROME_RUNTIME},
+                 {"privateuse1_driver", CHROME_RUNTIME},
                  {"Runtime", CHROME_RUNTIME},
                  {"kernel", CHROME_KERNEL},
                  {"Kernel", CHROME_KERNEL},
@@ -23,6 +27,7 @@ enum chrome_category chrome_classify(const struct tl_label *cat)
                  {"Memcpy", CHROME_COPY},
                  {"Memset", CHROME_COPY},
                  {"cuda_sync", CHROME_DEVICE_WAIT},
+                 {"cuda_event", CHROME_DEVICE_WAIT},
                  {"gpu_user_annotation", CHROME_DEVICE_ANNOTATION},
                  {"Trace", CHROME_RECORDING},
                  {"cpu_instant_event", CHROME_MEMORY},
@@ -94,7 +99,8 @@ void chrome_place(struct tl_str head, const char *path, struct tl_placement *pla
 bool chrome_wants_property(struct tl_str key)
 {
     return tl_str_is(key, "metadata") || tl_str_is(key, "otherData") ||
-           tl_str_is(key, "baseTimeNanoseconds") || tl_str_is(key, "distributedInfo");
+           tl_str_is(key, "baseTimeNanoseconds") || tl_str_is(key, "distributedInfo") ||
+           tl_str_is(key, "host_name");
 }
 
 static void describe(struct tl_recorder *recorder, struct tl_str object)
@@ -122,6 +128,9 @@ void chrome_finish_producers(struct chrome_translator *translator, const char *p
             tl_recorder_shift(recorder, tl_value_int(properties[i].value, 0));
         else if (tl_str_is(properties[i].key, "distributedInfo"))
             pytorch_read_distributed_info(&rank, properties[i].value);
+        else if (tl_str_is(properties[i].key, "host_name"))
+            rank.host = tl_arena_copy(&translator->held_args,
+                                      tl_value_text(&translator->args, properties[i].value));
     }
     ascend_read_side_files(&rank, path);
     ascend_finish(translator, &rank);

@@ -102,23 +102,40 @@ static void note_launch(struct chrome_translator *translator, const struct chrom
                 (struct chrome_note){.ts = span->ts, .track = span->track, .is_launch = true});
 }
 
-/* "Forward 3" and "Backward 3" from GPipe; "PP:1F3" from the schedules with several stages, where
- * I and W are the two halves of a backward pass. */
+/* "1F3": a stage, what it does and a microbatch. I and W are the two halves of a backward pass. */
+static bool take_action(struct tl_str *text, struct rank_pass *pass)
+{
+    pass->stage = rank_take_number(text);
+    struct tl_str label = *text;
+    if (pass->stage == TL_NONE || !text->n || !*text->p || !strchr("FBIW", *text->p))
+        return false;
+    *text = tl_str_after(*text, 1);
+    pass->microbatch = rank_take_number(text);
+    pass->backward = *label.p != 'F';
+    if (*label.p == 'I' || *label.p == 'W')
+        pass->label = tl_str_between(label.p, text->p);
+    return pass->microbatch != TL_NONE;
+}
+
+/* "Forward 3" and "Backward 3" from GPipe; "PP:1F3" from the schedules with several stages, of
+ * which DualPipeV also runs two passes as one: "PP:(0F7;7B3)OVERLAP_F_B". */
 static bool read_pass(struct tl_str name, struct rank_pass *pass)
 {
+    if (tl_str_starts(name, "PP:(") && tl_str_ends(name, ")OVERLAP_F_B")) {
+        name = (struct tl_str){name.p + strlen("PP:("), name.n - strlen("PP:()OVERLAP_F_B")};
+        struct tl_str both = name;
+        bool is_pass = take_action(&name, pass);
+        pass->label = both;
+        return is_pass;
+    }
     if (tl_str_starts(name, "PP:")) {
         name = tl_str_after(name, strlen("PP:"));
-        pass->stage = rank_take_number(&name);
-        if (pass->stage == TL_NONE || !name.n || !*name.p || !strchr("FBIW", *name.p))
-            return false;
-        pass->backward = *name.p != 'F';
-        name = tl_str_after(name, 1);
-    } else if (tl_str_starts(name, "Forward ") || tl_str_starts(name, "Backward ")) {
-        pass->backward = *name.p == 'B';
-        name = tl_str_after(name, strlen(pass->backward ? "Backward " : "Forward "));
-    } else {
-        return false;
+        return take_action(&name, pass) && !name.n;
     }
+    pass->backward = tl_str_starts(name, "Backward ");
+    if (!pass->backward && !tl_str_starts(name, "Forward "))
+        return false;
+    name = tl_str_after(name, strlen(pass->backward ? "Backward " : "Forward "));
     pass->microbatch = rank_take_number(&name);
     return pass->microbatch != TL_NONE && !name.n;
 }
@@ -127,7 +144,7 @@ static bool refine_host_work(struct chrome_translator *translator, const struct 
                              struct tl_span_event *span)
 {
     struct tl_str name = event->name->key.text;
-    struct rank_pass pass = {.ts = span->ts, .dur = span->dur, .stage = TL_NONE};
+    struct rank_pass pass = RANK_PASS(.ts = span->ts, .dur = span->dur);
     if (tl_str_starts(name, "ProfilerStep#")) {
         if (!translator->in_turn)
             return false;
@@ -222,6 +239,22 @@ int64_t pytorch_rank_in(struct tl_str head)
     return p && tl_json_int(p, end, &rank) && rank >= 0 ? rank : TL_NONE;
 }
 
+/* Recorded on demand, `ranks` is a string, cut short for a large group; for the world it may be
+ * left empty. A group that is cut short is left for its calls to describe. */
+static void read_group(struct rank *rank, struct tl_fields *group)
+{
+    struct tl_str name = tl_field_text(group, "pg_name"), ranks = tl_field_text(group, "ranks"),
+                  description = tl_field_text(group, "pg_desc");
+    ranks = ranks.p ? ranks : tl_field_json(group, "ranks");
+    struct tl_str rest = ranks;
+    int64_t size = tl_field_int(group, "pg_size", TL_NONE);
+    if (tl_next_int(&rest, TL_NONE) != TL_NONE && !tl_str_find(ranks, "..."))
+        size = (int64_t)rank_group(rank, name, description, ranks)->ranks.n;
+    else if (size == rank->world_size)
+        rank_group_by_stride(rank, name, description, 0, 1, size);
+    rank->has_subgroups |= size < rank->world_size;
+}
+
 void pytorch_read_distributed_info(struct rank *rank, struct tl_str json)
 {
     struct tl_fields info = {0}, group = {0};
@@ -230,8 +263,8 @@ void pytorch_read_distributed_info(struct rank *rank, struct tl_str json)
     rank->world_size = tl_field_int(&info, "world_size", TL_NONE);
     for (struct tl_str all = tl_field_json(&info, "pg_config"), item; tl_next_item(&all, &item);)
         if (tl_fields_parse(&group, item) && tl_field_text(&group, "pg_name").p)
-            rank_group(rank, tl_field_text(&group, "pg_name"), tl_field_text(&group, "pg_desc"),
-                       tl_field_json(&group, "ranks"));
+            read_group(rank, &group);
+    rank->has_subgroups |= tl_field_int(&info, "pg_count", 0) > (int64_t)rank->groups.all.n;
     tl_fields_free(&info);
     tl_fields_free(&group);
 }

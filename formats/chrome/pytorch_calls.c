@@ -11,7 +11,7 @@ struct gathering {
     struct tl_fields args;
     bool has_kernels, has_parameters;
     TL_VEC(struct rank_call) pending; /* described, and waiting for their kernel */
-    TL_VEC(struct rank_call) by_gloo; /* `peer` is still a place in some group */
+    TL_VEC(struct rank_call) by_gloo; /* messages */
 };
 
 static struct tl_str item_at(struct tl_str array, int index)
@@ -47,24 +47,40 @@ static struct rank_call call_of(const struct chrome_held *span, struct tl_str op
     return call;
 }
 
-/* For a call that does not name its group: the only one that it can be in, or NULL. */
-static const struct rank_group *only_group(struct rank *rank)
+/* For a call that does not name its group: the world, unless there are others. Old files do not say
+ * whether there are. */
+static void assume_world(struct gathering *gathering, struct rank_call *call)
 {
+    struct rank *rank = gathering->rank;
     if (!rank->groups.all.n && rank->number != TL_NONE)
         rank_group(rank, TL_STR("0"), TL_NO_STR, TL_NO_STR);
-    return rank->groups.all.n == 1 ? rank->groups.all.at[0] : NULL;
+    call->group = rank->groups.all.n && !rank->has_subgroups ? rank->groups.all.at[0] : NULL;
+    call->inferred = !call->is_p2p && call->group && !call->group->ranks.n;
+}
+
+/* Among several groups, its own may still be found if no member can finish early. */
+static void add_gloo_collective(struct gathering *gathering, struct rank_call call,
+                                struct tl_str operation)
+{
+    assume_world(gathering, &call);
+    call.awaits_group = gathering->rank->has_subgroups &&
+                        (tl_str_find(operation, "all_") || tl_str_is(operation, "barrier"));
+    if (call.awaits_group) /* in the others, members may bring different sizes */
+        call.key =
+            tl_hash(tl_str_is(operation, "all_reduce") ? (uint64_t)call.bytes : 0, operation);
+    *TL_APPEND(gathering->rank->calls) = call;
 }
 
 static void on_gloo(struct gathering *gathering, const struct chrome_held *span,
                     const struct chrome_held *caller)
 {
     struct tl_fields *args = &gathering->args;
-    struct rank_call call = call_of(span, tl_str_after(span->name->key.text, strlen("gloo:")));
+    struct tl_str operation = tl_str_after(span->name->key.text, strlen("gloo:"));
+    struct rank_call call = call_of(span, operation);
     tl_fields_parse(args, span->args);
     call.bytes = first_input_bytes(args);
     if (!call.is_p2p) {
-        call.group = only_group(gathering->rank);
-        *TL_APPEND(gathering->rank->calls) = call;
+        add_gloo_collective(gathering, call, operation);
         return;
     }
     if (caller && caller->track == span->track && span->ts - caller->ts <= caller->dur &&
@@ -75,45 +91,43 @@ static void on_gloo(struct gathering *gathering, const struct chrome_held *span,
             call.name = caller->name;
             call.is_bound = false;
         }
-        call.peer = tl_value_int(item_at(tl_field_json(args, "Concrete Inputs"), 2), TL_NONE);
+        call.place = tl_value_int(item_at(tl_field_json(args, "Concrete Inputs"), 2), TL_NONE);
         call.tag = tl_value_int(item_at(tl_field_json(args, "Concrete Inputs"), 3), TL_NONE);
     }
     *TL_APPEND(gathering->by_gloo) = call;
 }
 
-/* Whether every peer of gloo could be a place in `group`, or with NULL, in the world. */
-static bool fits(const struct gathering *gathering, const struct rank_group *group)
-{
-    int64_t own = group ? group->own : gathering->rank->number;
-    TL_EACH (call, gathering->by_gloo)
-        if (call->peer != TL_NONE &&
-            (call->peer == own || (group && rank_group_member(group, call->peer) == TL_NONE)))
-            return false;
-    return own != TL_NONE;
-}
-
-/* gloo does not record the group. It is the pipeline's if one is named, else the world if that
- * fits, else the first that does; where there are smaller groups, those two are inferences. */
+/* gloo does not record the group. It is the pipeline's if one is named and every peer fits it, or
+ * the world if that is all there is. Otherwise only the other ranks' calls can tell. */
 static void place_gloo_peers(struct gathering *gathering)
 {
     struct rank *rank = gathering->rank;
-    const struct rank_group *chosen = rank_group_of_kind(rank, "pipeline");
-    bool inferred = false;
-    if (!chosen || !fits(gathering, chosen)) {
-        bool fits_world = fits(gathering, NULL);
-        chosen = NULL;
-        TL_EACH (entry, rank->groups.all) {
-            const struct rank_group *group = *entry;
-            inferred |= group->ranks.n > 1 && (int64_t)group->ranks.n < rank->world_size;
-            if (!chosen && !fits_world && fits(gathering, group))
-                chosen = group;
-        }
-    }
+    const struct rank_group *pipeline = rank_group_of_kind(rank, "pipeline");
+    TL_EACH (call, gathering->by_gloo)
+        if (pipeline && call->place != TL_NONE &&
+            (call->place == pipeline->own || rank_group_member(pipeline, call->place) == TL_NONE))
+            pipeline = NULL;
     TL_EACH (call, gathering->by_gloo) {
-        call->peer = chosen ? rank_group_member(chosen, call->peer) : call->peer;
-        call->inferred = inferred && call->peer != TL_NONE;
+        if (pipeline || !rank->has_subgroups) {
+            call->peer = pipeline ? rank_group_member(pipeline, call->place) : call->place;
+            call->place = TL_NONE;
+        }
         *TL_APPEND(rank->calls) = *call;
     }
+}
+
+/* The list of a large group is cut short. */
+static const struct rank_group *group_of(struct rank *rank, struct tl_fields *args)
+{
+    struct tl_str name = tl_field_text(args, "Process Group Name"),
+                  description = tl_field_text(args, "Process Group Description"),
+                  ranks = tl_field_text(args, "Process Group Ranks");
+    if (ranks.n > strlen("[]") && !tl_str_find(ranks, "..."))
+        return rank_group(rank, name, description, ranks);
+    return rank_group_by_stride(rank, name, description,
+                                tl_field_int(args, "Global rank start", TL_NONE),
+                                tl_field_int(args, "Global rank stride", TL_NONE),
+                                tl_field_int(args, "Group size", TL_NONE));
 }
 
 /* From the arguments of record_param_comms, which newer kernels repeat. False if it is no call. */
@@ -123,16 +137,14 @@ static bool read_parameters(struct gathering *gathering, const struct chrome_hel
     static const char *const no_calls[] = {"wait", "init", "coalesced"};
     struct tl_fields *args = &gathering->args;
     tl_fields_parse(args, span->args);
-    struct tl_str operation = tl_field_text(args, "Collective name"),
-                  group = tl_field_text(args, "Process Group Name");
+    struct tl_str operation = tl_field_text(args, "Collective name");
     if (!operation.n || tl_str_index(operation, no_calls, TL_COUNT(no_calls)) >= 0)
         return false;
     *call = call_of(span, operation);
-    struct tl_str ranks = tl_field_text(args, "Process Group Ranks");
-    call->group = group.p ? rank_group(gathering->rank, group,
-                                       tl_field_text(args, "Process Group Description"),
-                                       tl_str_find(ranks, "...") ? TL_NO_STR : ranks)
-                          : only_group(gathering->rank);
+    if (tl_field_text(args, "Process Group Name").p)
+        call->group = group_of(gathering->rank, args);
+    else
+        assume_world(gathering, call);
     call->bytes = rank_bytes(tl_field_text(args, "dtype"),
                              TL_MAX(tl_field_int(args, "In msg nelems", TL_NONE),
                                     tl_field_int(args, "Out msg nelems", TL_NONE)));
@@ -154,7 +166,7 @@ static struct rank_call read_annotation(struct gathering *gathering, const struc
 {
     struct tl_str text = tl_str_after(span->name->key.text, strlen("nccl:"));
     struct rank_call call = call_of(span, text);
-    call.group = only_group(gathering->rank);
+    assume_world(gathering, &call);
     tl_fields_parse(&gathering->args, span->args);
     call.bytes = first_input_bytes(&gathering->args);
     if (!call.is_p2p) {
@@ -168,6 +180,8 @@ static struct rank_call read_annotation(struct gathering *gathering, const struc
     int64_t other = rank_take_number(&text);
     if (call.group && call.group->ranks.n)
         call.peer = own == call.group->own ? rank_group_member(call.group, other) : TL_NONE;
+    else if (gathering->rank->has_subgroups)
+        call.place = other;
     else if ((call.inferred = own == gathering->rank->number && other != TL_NONE))
         call.peer = other;
     return call;
@@ -217,10 +231,11 @@ static int by_launch(const void *a, const void *b)
     return TL_ORDER(x->launch, y->launch);
 }
 
+/* Kernels with no launch, whose caller is 0, come last: only the host describes a large group. */
 static int by_caller(const void *a, const void *b)
 {
     const struct chrome_held *x = a, *y = b;
-    return x->caller != y->caller         ? TL_ORDER(x->caller, y->caller)
+    return x->caller != y->caller         ? TL_ORDER(x->caller - 1, y->caller - 1)
            : x->called != y->called       ? TL_ORDER(x->called, y->called)
            : x->is_kernel != y->is_kernel ? TL_ORDER(x->is_kernel, y->is_kernel)
                                           : TL_ORDER(x->order, y->order);

@@ -75,7 +75,7 @@ const struct tl_html_table tl_html_tables[] = {
      .fields = "source@source step pipeline stage ts dur forward backward wait p2p_wait bubble "
                "peers peer_waits calls",
      .weigh = step_weight, .most_rows = 40000, .most_kib = 8000},
-    {"passes", "pass", .fields = "source@source step kind microbatch stage label ts dur wait",
+    {"passes", "pass", .fields = "source@source step kind microbatch stage label ts dur device_ts device_dur wait",
      .weigh = step_weight, .most_rows = 120000, .most_kib = 8000},
     {"devices", "device_stat",
      .fields = "source@source step compute comm overlap non_compute idle idle_host launches "

@@ -168,3 +168,35 @@ struct tl_str tl_sqlite_text(sqlite3_stmt *row, int column)
     const char *text = (const char *)sqlite3_column_text(row, column);
     return (struct tl_str){text, (size_t)sqlite3_column_bytes(row, column)};
 }
+
+bool tl_sqlite_read_query(sqlite3 *db, const char *sql, tl_sqlite_reader *read, void *context)
+{
+    sqlite3_stmt *row;
+    int status = sqlite3_prepare_v2(db, sql, -1, &row, NULL);
+    if (status == SQLITE_ERROR)
+        return true;
+    while (row && (status = sqlite3_step(row)) == SQLITE_ROW)
+        read(context, row);
+    sqlite3_finalize(row);
+    return status == SQLITE_DONE;
+}
+
+bool tl_sqlite_read_table(sqlite3 *db, const char *table, const char *columns,
+                          tl_sqlite_reader *read, void *context)
+{
+    struct tl_buf sql = {0};
+    char *names = tl_format("%s", columns), *rest;
+    for (char *name = strtok_r(names, " ", &rest); name; name = strtok_r(NULL, " ", &rest)) {
+        tl_buf_puts(&sql, sql.n ? ", " : "select ");
+        if (sqlite3_table_column_metadata(db, "main", table, name, NULL, NULL, NULL, NULL, NULL) ==
+            SQLITE_OK)
+            tl_buf_printf(&sql, "[%s]", name);
+        else
+            tl_buf_puts(&sql, "null");
+    }
+    tl_buf_printf(&sql, " from %s", table);
+    bool is_whole = tl_sqlite_read_query(db, tl_buf_text(&sql).p, read, context);
+    tl_buf_free(&sql);
+    free(names);
+    return is_whole;
+}

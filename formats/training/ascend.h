@@ -1,4 +1,4 @@
-/* What both forms of an Ascend rank share: the folder, its side files and HCCL's operators. */
+/* What the forms of an Ascend rank share: ascend_folder.c, and hccl.c for its operators. */
 #pragma once
 
 #include "format.h"
@@ -6,6 +6,10 @@
 
 /* As tl_format.place, for a file that may be part of an Ascend profile. */
 void ascend_place(struct tl_str head, const char *path, struct tl_placement *placement);
+/* As tl_format.explain. */
+const char *ascend_explain(const char *path);
+/* The file in the folder of `path` whose name starts so, or NULL. The caller frees it. */
+char *ascend_file_beside(const char *path, const char *name);
 /* Takes the rank, unless it is known, and the groups from the files above `path`. */
 void ascend_read_side_files(struct rank *rank, const char *path);
 /* `json` is a parallel_group_info object, padded. */
@@ -24,5 +28,7 @@ void ascend_ends_add(struct ascend_ends *ends, int64_t own, int64_t other);
  * and `connection` an opConnectionId; either may be absent. */
 void ascend_describe_call(struct rank *rank, struct rank_call *call, struct tl_str group,
                           struct ascend_ends ends, struct tl_str connection);
+/* For a form that has no track of its own for the operators of a group. */
+uint32_t ascend_group_track(struct tl_feed *feed, const struct tl_label *group);
 /* For a task that is not computation: its time is a wait, or is part of an operator's. */
 enum tl_activity ascend_task_activity(struct tl_str type);

@@ -1,5 +1,6 @@
 #include "training/rank.h"
 
+#include <inttypes.h>
 #include <strings.h>
 
 #include "base/json_scan.h"
@@ -24,13 +25,14 @@ static bool is_word(struct tl_str text, const char *word)
 /* As Megatron, DeviceMesh and torch_npu describe their groups. */
 static const char *kind_of(struct tl_str description)
 {
-    static const char *const kinds[][5] = {
+    static const char *const kinds[][9] = {
         {"pipeline", "pp", "mesh_pp", "pipeline_model_parallel_group", "pipeline_parallel_group"},
-        {"data", "dp", "mesh_dp", "data_parallel_group", "mesh_dp_shard"},
+        {"data", "dp", "dp_cp", "mesh_dp", "mesh_dp_shard", "mesh_dp_replicate",
+         "data_parallel_group", "data_parallel_group_with_cp"},
         {"tensor", "tp", "mesh_tp", "tensor_model_parallel_group", "tensor_parallel_group"}};
     for (size_t i = 0; i < TL_COUNT(kinds); i++)
-        for (size_t j = 0; j < TL_COUNT(*kinds); j++)
-            if (is_word(description, kinds[i][j]))
+        for (const char *const *word = kinds[i]; *word; word++)
+            if (is_word(description, *word))
                 return kinds[i][0];
     return NULL;
 }
@@ -53,6 +55,27 @@ struct rank_group *rank_group(struct rank *rank, struct tl_str name, struct tl_s
         hash = tl_hash_number(hash, (uint64_t)member);
     }
     group->id = tl_recorder_run_id(rank->recorder, "group", hash);
+    return group;
+}
+
+struct rank_group *rank_group_by_stride(struct rank *rank, struct tl_str name,
+                                        struct tl_str description, int64_t first, int64_t stride,
+                                        int64_t count)
+{
+    enum { MOST_SPELT_OUT = 1 << 20 };
+    struct rank_group *group = tl_table_find(&rank->groups, name);
+    if (group)
+        return group;
+    struct tl_buf ranks = {0};
+    if ((uint64_t)first <= LARGEST_RANK && stride > 0 && stride <= LARGEST_RANK && count > 0 &&
+        count <= MOST_SPELT_OUT - rank->spelt_out) {
+        rank->spelt_out += count;
+        for (int64_t i = 0; i < count; i++)
+            tl_buf_printf(&ranks, "%c%" PRId64, i ? ',' : '[', first + i * stride);
+    }
+    tl_buf_putc(&ranks, ']');
+    group = rank_group(rank, name, description, tl_buf_text(&ranks));
+    tl_buf_free(&ranks);
     return group;
 }
 
@@ -116,7 +139,12 @@ bool rank_mark_step(struct tl_recorder *recorder, struct tl_str name, int64_t ts
         return false;
     name = tl_str_after(name, strlen("ProfilerStep#"));
     int64_t step = rank_take_number(&name);
-    if (step == TL_NONE || name.n || !is_interval(ts, dur))
+    return !name.n && rank_mark_numbered_step(recorder, step, ts, dur);
+}
+
+bool rank_mark_numbered_step(struct tl_recorder *recorder, int64_t step, int64_t ts, int64_t dur)
+{
+    if (step < 0 || !is_interval(ts, dur))
         return false;
     tl_recorder_mark(recorder, "step", step, ts, dur, TL_NO_STR);
     return true;
@@ -131,7 +159,7 @@ void rank_mark_pass(struct tl_recorder *recorder, const struct rank_pass *pass)
     if (pass->on_device)
         tl_put_bool(&members, "device", true);
     if (is_interval(pass->ts, pass->dur))
-        tl_recorder_mark(recorder, pass->backward ? "backward" : "forward", TL_NONE, pass->ts,
+        tl_recorder_mark(recorder, pass->backward ? "backward" : "forward", pass->step, pass->ts,
                          pass->dur, tl_buf_text(&members));
     tl_buf_free(&members);
 }
@@ -155,7 +183,8 @@ static void write_group(struct rank *rank, const struct rank_group *group)
 /* With two ranks, a message can only be for the other. */
 static void infer_peer(const struct rank *rank, struct rank_call *call)
 {
-    if (call->role == TL_COLLECTIVE || call->peer != TL_NONE || call->key || call->channel)
+    if (call->role == TL_COLLECTIVE || call->peer != TL_NONE || call->place != TL_NONE ||
+        call->key || call->channel)
         return;
     if (call->group && call->group->ranks.n == 2 && call->group->own != TL_NONE)
         call->peer = rank_group_member(call->group, 1 - call->group->own);
@@ -171,7 +200,8 @@ static uint64_t channel_of(const struct rank *rank, const struct rank_call *call
     if (call->channel)
         return call->channel;
     if (call->role == TL_COLLECTIVE)
-        return group ? tl_hash_number(group, call->name ? call->name->hash : 0) : 0;
+        return group && !call->is_p2p ? tl_hash_number(group, call->name ? call->name->hash : 0)
+                                      : 0;
     if (call->peer == TL_NONE || rank->number == TL_NONE)
         return 0;
     bool sends = call->role == TL_SEND;
@@ -201,6 +231,40 @@ static int by_call_time(const void *a, const void *b)
     return called_at(x) != called_at(y) ? TL_ORDER(called_at(x), called_at(y)) : TL_ORDER(x, y);
 }
 
+/* What the calls of one message or collective share; 0 if there is no telling. */
+static uint64_t key_of(const struct rank *rank, const struct rank_call *call, uint64_t window,
+                       struct tl_table *counts)
+{
+    if (call->key)
+        return call->key + (call->key_restarts ? window : 0);
+    uint64_t channel = channel_of(rank, call);
+    /* Counting collectives afresh in each step suits ranks that recorded different steps. */
+    int64_t step =
+        call->role == TL_COLLECTIVE ? tl_recorder_step(rank->recorder, called_at(call)) : TL_NONE;
+    return channel
+               ? next_on_channel(
+                     counts, tl_hash_number(channel, step == TL_NONE ? ~window : (uint64_t)step),
+                     call->role)
+               : 0;
+}
+
+static struct tl_str members_of(const struct rank *rank, const struct rank_call *call,
+                                struct tl_buf *out)
+{
+    out->n = 0;
+    if (call->group)
+        tl_put_id(out, "group", call->group->id);
+    if (call->awaits_group)
+        tl_put_text(out, "host", rank->host.p ? rank->host : TL_STR(""));
+    tl_put_int(out, "peer", call->peer);
+    tl_put_int(out, "place", call->place);
+    tl_put_int(out, "tag", call->tag);
+    tl_put_int(out, "bytes", call->bytes);
+    if (call->inferred)
+        tl_put_bool(out, "inferred", true);
+    return tl_buf_text(out);
+}
+
 static void write_calls(struct rank *rank)
 {
     struct tl_feed *feed = tl_recorder_feed(rank->recorder);
@@ -214,21 +278,7 @@ static void write_calls(struct rank *rank)
     TL_EACH (entry, in_order) {
         struct rank_call *call = *entry;
         infer_peer(rank, call);
-        uint64_t channel = channel_of(rank, call);
-        /* Counting collectives afresh in each step suits ranks that recorded different steps. */
-        int64_t step = call->role == TL_COLLECTIVE
-                           ? tl_recorder_step(rank->recorder, called_at(call))
-                           : TL_NONE;
-        if (channel)
-            channel = tl_hash_number(channel, step == TL_NONE ? ~window : (uint64_t)step);
-        members.n = 0;
-        if (call->group)
-            tl_put_id(&members, "group", call->group->id);
-        tl_put_int(&members, "peer", call->peer);
-        tl_put_int(&members, "tag", call->tag);
-        tl_put_int(&members, "bytes", call->bytes);
-        if (call->inferred)
-            tl_put_bool(&members, "inferred", true);
+        uint64_t key = key_of(rank, call, window, &counts);
         tl_feed_endpoint(
             feed,
             &(struct tl_endpoint_event){
@@ -239,13 +289,11 @@ static void write_calls(struct rank *rank)
                 .cat = tl_feed_label(feed, call->is_p2p ? TL_STR("p2p") : TL_STR("collective")),
                 .role = call->role,
                 .binding = call->is_bound ? TL_BIND_ENCLOSING : TL_BIND_NONE,
-                .key = call->key ? call->key + (call->key_restarts ? window : 0)
-                       : channel ? next_on_channel(&counts, channel, call->role)
-                                 : tl_hash_number(0, (uint64_t)(entry - in_order.at)),
-                .crosses_sources = call->key || channel,
+                .key = key ? key : tl_hash_number(0, (uint64_t)(entry - in_order.at)),
+                .crosses_sources = key != 0,
                 .has_launch = call->launched != TL_NONE,
                 .launched = call->launched,
-                .members = tl_buf_text(&members)});
+                .members = members_of(rank, call, &members)});
     }
     free(in_order.at);
     tl_buf_free(&members);

@@ -19,25 +19,34 @@ struct rank_call {
     enum tl_role role;
     bool is_p2p;   /* always for a send or receive; also for a batch of them */
     bool is_bound; /* to the innermost span at `ts`, which gives it its lane */
-    bool inferred; /* `peer` is a guess */
+    bool inferred; /* `peer` is a guess, or for a collective, `group` */
     uint32_t track;
     int64_t ts, dur, launched;
     const struct tl_label *name;
     const struct rank_group *group; /* may be NULL */
     int64_t peer, tag, bytes;
+    int64_t place;     /* of the peer, in a group that was not recorded */
+    bool awaits_group; /* a collective that every member ends after all have started */
     /* Not 0 if the producer identifies the message, or failing that, its channel. */
     uint64_t key, channel;
     bool key_restarts; /* with each recording */
 };
 
 #define RANK_CALL(...)                                                                             \
-    ((struct rank_call){                                                                           \
-        .launched = TL_NONE, .peer = TL_NONE, .tag = TL_NONE, .bytes = TL_NONE, __VA_ARGS__})
+    ((struct rank_call){.launched = TL_NONE,                                                       \
+                        .peer = TL_NONE,                                                           \
+                        .place = TL_NONE,                                                          \
+                        .tag = TL_NONE,                                                            \
+                        .bytes = TL_NONE,                                                          \
+                        __VA_ARGS__})
 
 struct rank {
     struct tl_recorder *recorder;
     int64_t number, world_size; /* or TL_NONE */
+    struct tl_str host;         /* borrowed; may be absent */
+    bool has_subgroups;         /* whether the run has any, with this rank or without */
     struct tl_table groups;
+    int64_t spelt_out; /* members that rank_group_by_stride has listed, which are limited */
     TL_VEC(struct rank_call) calls;
 };
 
@@ -48,6 +57,10 @@ void rank_set_number(struct rank *rank, int64_t number);
 /* Finds or adds a group. `ranks` is a JSON array, or absent. */
 struct rank_group *rank_group(struct rank *rank, struct tl_str name, struct tl_str description,
                               struct tl_str ranks);
+/* The same for `count` ranks, `stride` apart. */
+struct rank_group *rank_group_by_stride(struct rank *rank, struct tl_str name,
+                                        struct tl_str description, int64_t first, int64_t stride,
+                                        int64_t count);
 /* This rank's only group of that kind, or NULL. */
 const struct rank_group *rank_group_of_kind(const struct rank *rank, const char *kind);
 /* The global rank at `place` in `group`, or TL_NONE. `group` may be NULL. */
@@ -60,11 +73,18 @@ int64_t rank_take_number(struct tl_str *text);
 /* Marks a step if `name` is "ProfilerStep#N", and says whether it was. */
 bool rank_mark_step(struct tl_recorder *recorder, struct tl_str name, int64_t ts, int64_t dur);
 
+bool rank_mark_numbered_step(struct tl_recorder *recorder, int64_t step, int64_t ts, int64_t dur);
+
 struct rank_pass {
     bool backward, on_device;
-    int64_t ts, dur, stage, microbatch; /* the last two may be TL_NONE */
-    struct tl_str label;                /* may be absent */
+    int64_t ts, dur;
+    int64_t step, stage, microbatch; /* may be TL_NONE; the step is then the one at `ts` */
+    struct tl_str label;             /* may be absent */
 };
+
+#define RANK_PASS(...)                                                                             \
+    ((struct rank_pass){.step = TL_NONE, .stage = TL_NONE, .microbatch = TL_NONE, __VA_ARGS__})
+
 void rank_mark_pass(struct tl_recorder *recorder, const struct rank_pass *pass);
 
 /* Writes the groups and the endpoints of the calls, and frees the rank. */

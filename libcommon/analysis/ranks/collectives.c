@@ -12,15 +12,17 @@ struct arrival {
 struct collective {
     struct tl_key key; /* JSON */
     const struct tl_key *group;
+    bool inferred; /* that its calls were all in one group */
     TL_VEC(struct arrival) arrivals;
 };
 
 static void arrive(struct tl_ranks *ranks, struct tl_str key, const struct tl_group *group,
-                   struct arrival arrival)
+                   bool inferred, struct arrival arrival)
 {
     struct collective *collective =
         tl_table_get(&ranks->collectives, key, sizeof *collective, NULL);
     collective->group = group ? &group->id : NULL;
+    collective->inferred |= inferred;
     tl_rank_of(ranks, arrival.source);
     *TL_APPEND(collective->arrivals) = arrival;
 }
@@ -28,7 +30,7 @@ static void arrive(struct tl_ranks *ranks, struct tl_str key, const struct tl_gr
 void tl_collective_arrive(struct tl_ranks *ranks, const struct tl_call *call)
 {
     const struct tl_end *end = &call->end;
-    arrive(ranks, end->key_json, call->group,
+    arrive(ranks, end->key_json, call->group, call->inferred,
            (struct arrival){end->track->source, end->name, end->step, end->ts, end->dur});
 }
 
@@ -43,7 +45,7 @@ void tl_collective_read(struct tl_ranks *ranks, struct tl_fields *fields)
         int64_t ts = tl_next_int(&starts, TL_NONE), dur = tl_next_int(&durs, 0);
         if ((source = tl_value_text(fields, source)).p && ts >= -TL_LATEST / 2 &&
             ts <= TL_LATEST / 2 && (uint64_t)dur <= TL_LATEST / 2)
-            arrive(ranks, key, group,
+            arrive(ranks, key, group, tl_field_true(fields, "inferred"),
                    (struct arrival){tl_catalog_source(ranks->catalog, source),
                                     name.p ? tl_catalog_name(ranks->catalog, name) : NULL,
                                     tl_field_int(fields, "step", TL_NONE), ts, dur});
@@ -88,6 +90,8 @@ static void put_last(struct tl_buf *out, const struct collective *collective,
     }
     __int128 last_start = start_of(last, first, clocks);
     bool by_clock = last_start <= first_end;
+    if (!by_clock && collective->inferred) /* or they were not one operation */
+        return;
     TL_EACH (arrival, collective->arrivals)
         wait +=
             by_clock ? last_start - start_of(arrival, first, clocks) : arrival->dur - shortest->dur;
@@ -137,6 +141,8 @@ void tl_collectives_write(struct tl_ranks *ranks, const struct tl_clocks *clocks
         tl_put_int(out, "step", first->step);
         tl_put_text(out, "name", first->name ? first->name->text : TL_NO_STR);
         tl_put_int(out, "count", (int64_t)collective->arrivals.n);
+        if (collective->inferred)
+            tl_put_bool(out, "inferred", true);
         if (collective->arrivals.n > 1)
             put_last(out, collective, clocks);
         put_arrivals(out, collective);

@@ -7,9 +7,11 @@ void tl_group_read(struct tl_ranks *ranks, struct tl_fields *fields)
 {
     struct tl_str id = tl_field_text(fields, "group");
     struct tl_group *group = id.p ? tl_table_get(&ranks->groups, id, sizeof *group, NULL) : NULL;
+    const struct tl_source *source = tl_field_source(ranks->catalog, fields, "source");
+    if (group && source)
+        tl_rank_of(ranks, source)->has_groups = true;
     if (!group || group->ranks.n)
         return;
-    const struct tl_source *source = tl_field_source(ranks->catalog, fields, "source");
     group->run = source ? source->run : ranks->catalog->first_run;
     group->name = tl_arena_copy(&ranks->texts, tl_field_text(fields, "name"));
     group->is_pipeline = tl_field_is(fields, "kind", "pipeline");
@@ -62,6 +64,24 @@ static int64_t place_among(const int64_t *numbers, size_t count, const struct tl
     return TL_NONE;
 }
 
+int64_t tl_group_place(const struct tl_group *group, const struct tl_rank *rank)
+{
+    return place_among(group->ranks.at, group->ranks.n, rank);
+}
+
+static void join_group(struct tl_rank *rank, struct tl_group *group)
+{
+    if (group->ranks.n < 2)
+        return;
+    if (group->is_pipeline)
+        rank->declared = group;
+    TL_EACH (known, rank->groups)
+        if ((*known)->ranks.n == group->ranks.n &&
+            memcmp((*known)->ranks.at, group->ranks.at, group->ranks.n * sizeof(int64_t)) == 0)
+            return;
+    *TL_APPEND(rank->groups) = group;
+}
+
 static int64_t asked_place(const struct tl_ranks *ranks, const struct tl_rank *rank)
 {
     return place_among(ranks->options->ranks.at, ranks->options->ranks.n, rank);
@@ -82,16 +102,16 @@ void tl_layout_sort(struct tl_ranks *ranks)
     bool found = !wanted;
     void **groups = tl_table_sorted(&ranks->groups);
     for (size_t i = 0; i < ranks->groups.all.n; i++) {
-        const struct tl_group *group = groups[i];
+        struct tl_group *group = groups[i];
         bool is_wanted =
             wanted && (tl_str_is(group->id.text, wanted) || tl_str_is(group->name, wanted));
         found |= is_wanted;
         TL_EACH (member, group->ranks) {
             struct tl_rank *rank = find(ranks, group->run, *member);
-            if (rank && group->is_pipeline && group->ranks.n > 1)
-                rank->declared = group;
-            if (rank)
+            if (rank) {
+                join_group(rank, group);
                 rank->is_chosen |= is_wanted;
+            }
         }
     }
     free(groups);
@@ -149,7 +169,7 @@ static void number_stages(const struct tl_ranks *ranks, const struct member *mem
         const struct tl_group *group = rank->declared;
         if (group && (!ranks->options->ranks.n || count == 1)) {
             rank->pipeline = group->ranks.at[0];
-            rank->stage = place_among(group->ranks.at, group->ranks.n, rank);
+            rank->stage = tl_group_place(group, rank);
         } else if (count > 1) {
             rank->pipeline = members->rank->source->rank;
             rank->stage = (int64_t)i;

@@ -5,88 +5,101 @@
 #include "analysis/ranks/state.h"
 #include "base/json_write.h"
 
+struct extent {
+    int64_t step, ts, end;
+};
+
+/* A forward operator and its gradient. */
+struct gradient {
+    struct extent forward, backward;
+    bool closes;
+};
+
+struct gradients {
+    struct gradient *at;
+    size_t n, cap;
+    struct tl_rank *rank;
+};
+
 void tl_pass_read(struct tl_ranks *ranks, struct tl_rank *rank, struct tl_fields *fields,
                   bool is_mark)
 {
+    int64_t ts = tl_field_time(fields, "ts", 0), dur = TL_MAX(tl_field_time(fields, "dur", 0), 0);
     *TL_APPEND(rank->passes) =
         (struct tl_pass){.step = tl_field_int(fields, "step", TL_NONE),
-                         .ts = tl_field_time(fields, "ts", 0),
-                         .dur = TL_MAX(tl_field_time(fields, "dur", 0), 0),
+                         .ts = ts,
+                         .dur = dur,
+                         .ran_ts = tl_field_time(fields, "device_ts", ts),
+                         .ran_dur = TL_MAX(tl_field_time(fields, "device_dur", dur), 0),
                          .microbatch = tl_field_int(fields, "microbatch", TL_NONE),
                          .stage = tl_field_int(fields, "stage", TL_NONE),
                          .wait = tl_field_time(fields, "wait", 0),
                          .label = tl_arena_copy(&ranks->texts, tl_field_text(fields, "label")),
                          .backward = tl_field_is(fields, "kind", "backward"),
                          .marked = is_mark || tl_field_true(fields, "marked"),
-                         .on_device = tl_field_true(fields, "device")};
+                         .on_device = tl_field_true(fields, "device"),
+                         .is_followed = tl_field_json(fields, "device_ts").p != NULL};
 }
 
-struct pairing {
-    const struct tl_matcher *outer;
-    struct tl_rank *rank;
-    struct tl_ends *ends;
-};
-
-static struct tl_extent extent_of(const struct tl_end *end)
+static struct extent extent_of(const struct tl_end *end)
 {
-    return (struct tl_extent){end->step, end->ts, end->ts + end->dur};
+    return (struct extent){end->step, end->ts, end->ts + end->dur};
 }
 
-static void on_pair(void *context, const struct tl_end *send, const struct tl_end *recv)
+static void on_gradient(void *context, const struct tl_end *send, const struct tl_end *recv)
 {
-    struct pairing *pairing = context;
-    if (!pairing->rank->passes.n)
-        *TL_APPEND(pairing->rank->gradients) =
-            (struct tl_gradient){.forward = extent_of(send), .backward = extent_of(recv)};
-    pairing->outer->pair(pairing->outer->context, send, recv);
-}
-
-static void on_leave(void *context, const struct tl_end *end)
-{
-    tl_ends_add(((struct pairing *)context)->ends, end);
+    struct gradients *gradients = context;
+    struct tl_rank *rank = gradients->rank;
+    tl_map_put(&rank->pass_threads, send->track->id.index, rank);
+    tl_map_put(&rank->pass_threads, recv->track->id.index, rank);
+    if (!rank->passes.n)
+        *TL_APPEND(*gradients) =
+            (struct gradient){.forward = extent_of(send), .backward = extent_of(recv)};
 }
 
 static int by_backward(const void *a, const void *b)
 {
-    const struct tl_gradient *x = a, *y = b;
+    const struct gradient *x = a, *y = b;
     return x->backward.ts != y->backward.ts ? TL_ORDER(x->backward.ts, y->backward.ts)
                                             : TL_ORDER(y->forward.ts, x->forward.ts);
 }
 
 static int by_forward(const void *a, const void *b)
 {
-    const struct tl_gradient *x = a, *y = b;
+    const struct gradient *x = a, *y = b;
     return x->forward.ts != y->forward.ts ? TL_ORDER(x->forward.ts, y->forward.ts)
                                           : TL_ORDER(y->backward.ts, x->backward.ts);
 }
 
 /* Leaves one gradient for each pair of passes, in forward order. */
-static void join_gradients(struct tl_rank *rank)
+static void join_gradients(struct gradients *gradients)
 {
-    TL_SORT(rank->gradients, by_backward);
-    struct tl_gradient *all = rank->gradients.at;
-    size_t count = rank->gradients.n;
+    TL_SORT(*gradients, by_backward);
+    struct gradient *all = gradients->at;
+    size_t count = gradients->n;
     for (size_t i = 0; i < count; i++)
         all[i].closes = i == 0 || all[i].forward.ts > all[i - 1].forward.ts;
-    TL_SORT(rank->gradients, by_forward);
-    rank->gradients.n = 0;
+    TL_SORT(*gradients, by_forward);
+    gradients->n = 0;
     for (size_t first = 0, i = 0; i < count; i++) {
         if (!all[i].closes && i + 1 < count && all[i + 1].backward.ts <= all[i].backward.ts)
             continue;
-        struct tl_gradient whole = {.forward = all[first].forward, .backward = all[i].backward};
+        struct gradient whole = {.forward = all[first].forward, .backward = all[i].backward};
         whole.forward.end = all[i].forward.end;
         whole.backward.end = all[first].backward.end;
-        all[rank->gradients.n++] = whole;
+        all[gradients->n++] = whole;
         first = i + 1;
     }
 }
 
-static void add_pass(struct tl_rank *rank, struct tl_extent extent, bool backward,
-                     size_t microbatch)
+static void add_pass(struct tl_rank *rank, struct extent extent, bool backward, size_t microbatch)
 {
+    int64_t dur = TL_MAX(extent.end - extent.ts, 0);
     *TL_APPEND(rank->passes) = (struct tl_pass){.step = extent.step,
                                                 .ts = extent.ts,
-                                                .dur = TL_MAX(extent.end - extent.ts, 0),
+                                                .dur = dur,
+                                                .ran_ts = extent.ts,
+                                                .ran_dur = dur,
                                                 .microbatch = (int64_t)microbatch,
                                                 .stage = TL_NONE,
                                                 .backward = backward};
@@ -95,7 +108,7 @@ static void add_pass(struct tl_rank *rank, struct tl_extent extent, bool backwar
 /* A rank with several stages runs a round of microbatches through each in turn, and the last
  * stage's backward passes come first. That shows how long a round is and how many stages there are.
  */
-static void label_step(struct tl_rank *rank, const struct tl_gradient *pairs, size_t count)
+static void label_step(struct tl_rank *rank, const struct gradient *pairs, size_t count)
 {
     size_t round = 1, earliest = 0;
     while (round < count && pairs[round].backward.ts > pairs[round - 1].backward.ts)
@@ -124,18 +137,45 @@ void tl_passes_sort(struct tl_rank *rank)
     TL_SORT(rank->passes, by_time);
 }
 
+size_t tl_passes_begun(const struct tl_rank *rank, int64_t ts, bool ran)
+{
+    size_t low = 0;
+    for (size_t high = rank->passes.n; low < high;) {
+        size_t middle = (low + high) / 2;
+        if ((ran ? rank->passes.at[middle].ran_ts : rank->passes.at[middle].ts) <= ts)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+bool tl_passes_have_one_stage(const struct tl_rank *rank)
+{
+    const struct tl_pass *previous = NULL;
+    TL_EACH (pass, rank->passes) {
+        if (pass->backward)
+            continue;
+        if (previous && pass->step == previous->step && pass->microbatch <= previous->microbatch)
+            return false;
+        previous = pass;
+    }
+    return true;
+}
+
 void tl_passes_settle(struct tl_ranks *ranks, struct tl_rank *rank)
 {
-    struct pairing pairing = {ranks->matcher, rank, ranks->ends};
-    tl_match_ends(&rank->gradient_ends, &(struct tl_matcher){NULL, on_pair, on_leave, &pairing});
-    join_gradients(rank);
-    const struct tl_gradient *pairs = rank->gradients.at;
-    for (size_t first = 0, i = 1; i <= rank->gradients.n; i++) {
-        if (i == rank->gradients.n || pairs[i].forward.step != pairs[first].forward.step) {
+    struct gradients gradients = {.rank = rank};
+    tl_match_within_source(ranks, &rank->gradient_ends, on_gradient, &gradients);
+    join_gradients(&gradients);
+    const struct gradient *pairs = gradients.at;
+    for (size_t first = 0, i = 1; i <= gradients.n; i++) {
+        if (i == gradients.n || pairs[i].forward.step != pairs[first].forward.step) {
             label_step(rank, pairs + first, i - first);
             first = i;
         }
     }
+    free(gradients.at);
     tl_passes_sort(rank);
     int64_t counts[2] = {0};
     TL_EACH (pass, rank->passes) {
@@ -160,6 +200,10 @@ void tl_passes_write(const struct tl_ranks *ranks, const struct tl_rank *rank, s
         tl_put_text(out, "label", pass->label);
         tl_put_int(out, "ts", pass->ts);
         tl_put_int(out, "dur", pass->dur);
+        if (pass->is_followed) {
+            tl_put_int(out, "device_ts", pass->ran_ts);
+            tl_put_int(out, "device_dur", pass->ran_dur);
+        }
         tl_put_int(out, "wait", pass->wait ? pass->wait : TL_NONE);
         if (pass->marked)
             tl_put_bool(out, "marked", true);

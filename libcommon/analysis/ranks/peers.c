@@ -1,5 +1,6 @@
 /* Messages whose peer was not recorded. In a linear pipeline, activations go to the next stage and
- * gradients to the one before, so the pass beside a call gives its peer.
+ * gradients to the one before, so the pass beside a call gives its peer. Other calls give
+ * their peer's place, but not in which group.
  *
  * The guesses between two ranks stand or fall together: in each direction the k-th send and the
  * k-th receive must be in one step, and no receive may end before its send starts. */
@@ -11,38 +12,83 @@ struct guess {
     bool upward;                      /* from `low` to `high` */
 };
 
-/* With several stages on a rank, the ranks form a ring and receives are posted early. */
-static bool has_one_stage(const struct tl_rank *rank)
+/* 1 for the next stage, -1 for the one before, or 0. A send follows the last pass begun before it;
+ * a receive feeds the first to end after it. */
+static int direction_of(const struct tl_rank *rank, const struct tl_call *call)
 {
-    const struct tl_pass *previous = NULL;
-    TL_EACH (pass, rank->passes) {
-        if (pass->backward)
-            continue;
-        if (previous && pass->step == previous->step && pass->microbatch <= previous->microbatch)
-            return false;
-        previous = pass;
-    }
-    return true;
+    if (!rank->has_one_stage || !rank->passes.n)
+        return 0;
+    bool ran = rank->passes.at->on_device || (rank->passes.at->is_followed && call->is_batched);
+    int64_t ts = ran ? call->end.ts : call->called;
+    size_t begun = tl_passes_begun(rank, ts, ran);
+    const struct tl_pass *pass = begun ? &rank->passes.at[begun - 1] : NULL;
+    if (call->end.role == TL_SEND)
+        return !pass ? 0 : pass->backward ? -1 : 1;
+    if (!pass || call->is_batched ||
+        (ran ? pass->ran_ts + pass->ran_dur : pass->ts + pass->dur) <= ts)
+        pass = begun < rank->passes.n ? &rank->passes.at[begun] : NULL;
+    return !pass ? 0 : pass->backward ? 1 : -1;
 }
 
-/* A send follows the last pass begun before it; a receive feeds the first to end after it. */
+static bool has_clue(const struct tl_rank *rank, const struct tl_call *call)
+{
+    return call->peer == TL_NONE && (call->place != TL_NONE || direction_of(rank, call));
+}
+
+/* The peer of a call that has a clue, if it were made in `group`; or TL_NONE. */
+static int64_t peer_in(const struct tl_group *group, const struct tl_rank *rank,
+                       const struct tl_call *call)
+{
+    int64_t own = tl_group_place(group, rank),
+            place = call->place != TL_NONE ? call->place : own + direction_of(rank, call);
+    return place != own && (uint64_t)place < group->ranks.n ? group->ranks.at[place] : TL_NONE;
+}
+
+static bool is_answered(const struct tl_ranks *ranks, const struct tl_group *group,
+                        const struct tl_rank *rank, const struct tl_call *call)
+{
+    int64_t peer = peer_in(group, rank, call);
+    const struct tl_rank *other = tl_layout_find(ranks, rank, peer);
+    if (!other)
+        return peer != TL_NONE;
+    TL_EACH (answer, other->guesses)
+        if (answer->end.role != call->end.role && has_clue(other, answer) &&
+            peer_in(group, other, answer) == rank->source->rank)
+            return true;
+    return false;
+}
+
+/* A group cannot be the one for messages if a call would have no peer in it, or no answer. */
+static void rule_out_groups(struct tl_ranks *ranks)
+{
+    TL_EACH (rank, ranks->sorted)
+        TL_EACH (group, (*rank)->groups)
+            TL_EACH (call, (*rank)->guesses)
+                if (!(*group)->is_ruled_out && has_clue(*rank, call))
+                    (*group)->is_ruled_out = !is_answered(ranks, *group, *rank, call);
+}
+
 static int64_t guess_peer(const struct tl_ranks *ranks, const struct tl_rank *rank,
                           const struct tl_call *call)
 {
-    bool sends = call->end.role == TL_SEND;
-    size_t low = 0;
-    for (size_t high = rank->passes.n; low < high;) {
-        size_t middle = (low + high) / 2;
-        const struct tl_pass *pass = &rank->passes.at[middle];
-        if (pass->ts + (sends ? 0 : pass->dur) <= (pass->on_device ? call->end.ts : call->called))
-            low = middle + 1;
-        else
-            high = middle;
+    if (!has_clue(rank, call))
+        return call->peer;
+    bool is_placed = call->place != TL_NONE;
+    if (!is_placed && (ranks->options->ranks.n || rank->declared))
+        return tl_layout_neighbour(ranks, rank, direction_of(rank, call));
+    if (call->group && call->group->ranks.n)
+        return peer_in(call->group, rank, call);
+    int64_t peer = TL_NONE;
+    TL_EACH (group, rank->groups) {
+        if ((*group)->is_ruled_out)
+            continue;
+        if (peer != TL_NONE && peer != peer_in(*group, rank, call))
+            return TL_NONE;
+        peer = peer_in(*group, rank, call);
     }
-    if (sends ? low == 0 : low == rank->passes.n)
-        return TL_NONE;
-    return tl_layout_neighbour(ranks, rank,
-                               rank->passes.at[low - sends].backward == sends ? -1 : 1);
+    return peer != TL_NONE || is_placed
+               ? peer
+               : tl_layout_neighbour(ranks, rank, direction_of(rank, call));
 }
 
 static int64_t number_of(const struct tl_rank *rank)
@@ -57,6 +103,7 @@ static int by_channel(const void *a, const void *b)
                                 {number_of(x->high), number_of(y->high)},
                                 {x->upward, y->upward},
                                 {x->call->end.role, y->call->end.role},
+                                {x->call->tag, y->call->tag},
                                 {x->call->called, y->call->called}};
     for (size_t i = 0; i < TL_COUNT(pairs); i++)
         if (pairs[i][0] != pairs[i][1])
@@ -71,6 +118,7 @@ static bool holds(const struct guess *guesses, size_t count)
         const struct tl_end *send = &guesses[k].call->end,
                             *recv = &guesses[count / 2 + k].call->end;
         if (send->role != TL_SEND || recv->role != TL_RECV || send->step != recv->step ||
+            guesses[k].call->tag != guesses[count / 2 + k].call->tag ||
             (__int128)send->track->source->origin + send->ts >
                 (__int128)recv->track->source->origin + recv->ts + recv->dur)
             return false;
@@ -123,14 +171,15 @@ void tl_peers_infer(struct tl_ranks *ranks)
     TL_VEC(struct guess) guesses = {0};
     struct tl_table keys = {0};
     count_keys(ranks, &keys);
+    TL_EACH (rank, ranks->sorted)
+        (*rank)->has_one_stage = tl_passes_have_one_stage(*rank);
+    rule_out_groups(ranks);
     TL_EACH (entry, ranks->sorted) {
         const struct tl_rank *rank = *entry;
-        bool is_linear = has_one_stage(rank);
+
         TL_EACH (call, rank->guesses) {
             const struct key *key = tl_table_find(&keys, call->end.key_json);
-            int64_t peer = call->peer;
-            if (peer == TL_NONE && is_linear && !(key && key->uses > 1))
-                peer = guess_peer(ranks, rank, call);
+            int64_t peer = key && key->uses > 1 ? call->peer : guess_peer(ranks, rank, call);
             const struct tl_rank *other = tl_layout_find(ranks, rank, peer);
             struct guess *guess = TL_APPEND(guesses);
             *guess = (struct guess){.call = call};

@@ -1,5 +1,4 @@
 #include "analysis/ranks/state.h"
-#include "base/json_write.h"
 
 struct tl_ranks *tl_ranks_new(struct tl_reader *reader, const struct tl_stage_options *options,
                               struct tl_ends *ends, const struct tl_matcher *matcher)
@@ -21,24 +20,37 @@ struct tl_rank *tl_rank_of(struct tl_ranks *ranks, const struct tl_source *sourc
     if (!*rank) {
         *rank = tl_alloc(sizeof **rank);
         (*rank)->source = source;
-        (*rank)->gradient_ends.catalog = ranks->catalog;
+        (*rank)->gradient_ends.catalog = (*rank)->other_ends.catalog = ranks->catalog;
         (*rank)->pipeline = (*rank)->stage = TL_NONE;
     }
     return *rank;
 }
 
-struct tl_rank_step *tl_rank_step(struct tl_rank *rank, int64_t step)
+/* Where the step is, or would be. */
+static size_t find_step(const struct tl_rank *rank, int64_t step)
 {
     size_t low = 0;
     for (size_t high = rank->steps.n; low < high;) {
         size_t middle = (low + high) / 2;
-        if (rank->steps.at[middle].step == step)
-            return &rank->steps.at[middle];
         if (rank->steps.at[middle].step < step)
             low = middle + 1;
         else
             high = middle;
     }
+    return low;
+}
+
+bool tl_rank_has_step(const struct tl_rank *rank, int64_t step)
+{
+    size_t at = find_step(rank, step);
+    return at < rank->steps.n && rank->steps.at[at].step == step;
+}
+
+struct tl_rank_step *tl_rank_step(struct tl_rank *rank, int64_t step)
+{
+    size_t low = find_step(rank, step);
+    if (tl_rank_has_step(rank, step))
+        return &rank->steps.at[low];
     (void)TL_APPEND(rank->steps);
     struct tl_rank_step *added = &rank->steps.at[low];
     memmove(added + 1, added, (rank->steps.n - 1 - low) * sizeof *added);
@@ -51,100 +63,87 @@ bool tl_step_is_chosen(const struct tl_ranks *ranks, int64_t step)
     return ranks->options->step == TL_NONE || ranks->options->step == step;
 }
 
-static struct tl_call read_call(struct tl_ranks *ranks, const struct tl_end *end)
+struct watched {
+    struct tl_ranks *ranks;
+    void (*watch)(void *, const struct tl_end *, const struct tl_end *);
+    void *context;
+};
+
+static void on_pair(void *context, const struct tl_end *send, const struct tl_end *recv)
 {
-    struct tl_call call = {.end = *end,
-                           .called = end->ts,
-                           .peer = TL_NONE,
-                           .wait = TL_NONE,
-                           .is_p2p = end->cat_json == ranks->p2p};
-    struct tl_str members = end->members;
-    for (struct tl_field member; tl_next_member(&members, &member);) {
-        if (tl_str_is(member.key, "peer"))
-            call.peer = tl_value_int(member.value, TL_NONE);
-        else if (tl_str_is(member.key, "wait"))
-            call.wait = TL_MIN(TL_MAX(tl_value_int(member.value, 0), 0), end->dur);
-        else if (tl_str_is(member.key, "launched"))
-            call.called = tl_value_int(member.value, end->ts);
-        else if (tl_str_is(member.key, "inferred"))
-            call.inferred = *member.value.p == 't';
-        else if (tl_str_is(member.key, "group") && *member.value.p == '"')
-            call.group = tl_table_get(&ranks->groups,
-                                      (struct tl_str){member.value.p + 1, member.value.n - 2},
-                                      sizeof *call.group, NULL);
-    }
-    return call;
+    const struct watched *watched = context;
+    watched->watch(watched->context, send, recv);
+    watched->ranks->matcher->pair(watched->ranks->matcher->context, send, recv);
 }
 
-static struct tl_call copy_call(struct tl_arena *texts, struct tl_call call)
+static void on_leave(void *context, const struct tl_end *end)
 {
-    call.end.key_json = tl_arena_copy(texts, call.end.key_json);
-    call.end.members = tl_arena_copy(texts, call.end.members);
-    return call;
+    tl_ends_add(((struct watched *)context)->ranks->ends, end);
 }
 
-void tl_call_release(struct tl_ranks *ranks, const struct tl_call *call, bool may_pair)
+void tl_match_within_source(struct tl_ranks *ranks, struct tl_ends *ends,
+                            void (*watch)(void *, const struct tl_end *, const struct tl_end *),
+                            void *context)
 {
-    struct tl_end end = call->end;
-    ranks->members.n = 0;
-    if (!tl_str_find(end.members, "\"wait\":"))
-        tl_put_int(&ranks->members, "wait", call->wait);
-    if (may_pair && call->inferred && !tl_str_find(end.members, "\"inferred\":"))
-        tl_put_bool(&ranks->members, "inferred", true);
-    tl_buf_add(&ranks->members, end.members);
-    end.members = tl_buf_text(&ranks->members);
-    if (may_pair) {
-        tl_ends_add(ranks->ends, &end);
-        return;
-    }
-    if (end.counted)
-        ranks->matcher->retry(ranks->matcher->context, &end);
-    ranks->matcher->leave(ranks->matcher->context, &end);
+    tl_match_ends(ends, &(struct tl_matcher){NULL, on_pair, on_leave,
+                                             &(struct watched){ranks, watch, context}});
 }
 
 static void pass_call_on(struct tl_ranks *ranks, struct tl_rank *rank, const struct tl_call *call)
 {
-    if (call->end.role == TL_COLLECTIVE)
+    struct tl_calls *held = NULL;
+    if (call->end.role != TL_COLLECTIVE)
+        held = call->inferred || call->peer == TL_NONE ? &rank->guesses : NULL;
+    else if (call->is_p2p)
+        held = &rank->batches;
+    else if (call->host && !call->group)
+        held = &rank->ungrouped;
+    if (held == &rank->ungrouped && !tl_str_is(call->host->text, "\"\""))
+        rank->host = call->host;
+    if (held)
+        *TL_APPEND(*held) = tl_call_copy(&ranks->texts, *call);
+    else if (call->end.role == TL_COLLECTIVE)
         tl_collective_arrive(ranks, call);
-    else if (call->inferred || call->peer == TL_NONE)
-        *TL_APPEND(rank->guesses) = copy_call(&ranks->texts, *call);
     else
         tl_call_release(ranks, call, true);
 }
 
 bool tl_ranks_take_end(struct tl_ranks *ranks, const struct tl_end *end)
 {
-    bool is_gradient = end->cat_json == ranks->fwdbwd && !end->counted;
-    if (TL_LIKELY(!is_gradient && end->cat_json != ranks->p2p && end->role != TL_COLLECTIVE) ||
+    bool is_call = end->cat_json == ranks->p2p || end->role == TL_COLLECTIVE,
+         is_gradient = end->cat_json == ranks->fwdbwd;
+    if (TL_LIKELY(!is_call && !is_gradient && !ranks->groups.all.n) || (!is_call && end->counted) ||
         end->dur > TL_LATEST / 2 || end->ts > TL_LATEST / 2 || end->ts < -TL_LATEST / 2)
         return false;
     struct tl_rank *rank = tl_rank_of(ranks, end->track->source);
+    if (!is_call && !is_gradient && !rank->has_groups)
+        return false;
     rank->is_fresh |= !end->counted;
-    if (is_gradient) {
-        tl_ends_add(&rank->gradient_ends, end);
+    if (!is_call) {
+        tl_ends_add(is_gradient ? &rank->gradient_ends : &rank->other_ends, end);
         return true;
     }
-    struct tl_call call = read_call(ranks, end);
+    struct tl_call call = tl_call_read(ranks, end);
     if (end->counted)
         pass_call_on(ranks, rank, &call);
     else
-        *TL_APPEND(rank->calls) = copy_call(&rank->call_texts, call);
+        *TL_APPEND(rank->calls) = tl_call_copy(&rank->call_texts, call);
     return true;
 }
 
 static void release_fresh(struct tl_rank *rank)
 {
+    struct tl_catalog *catalog = rank->gradient_ends.catalog;
     tl_ends_free(&rank->gradient_ends);
-    free(rank->gradients.at);
+    tl_ends_free(&rank->other_ends);
+    tl_map_free(&rank->pass_threads);
     free(rank->calls.at);
     tl_arena_free(&rank->call_texts);
-    *rank = (struct tl_rank){.source = rank->source,
-                             .steps = rank->steps,
-                             .passes = rank->passes,
-                             .gradient_ends.catalog = rank->gradient_ends.catalog,
-                             .guesses = rank->guesses,
-                             .pipeline = TL_NONE,
-                             .stage = TL_NONE};
+    rank->gradient_ends = rank->other_ends = (struct tl_ends){.catalog = catalog};
+    rank->pass_threads = (struct tl_map){0};
+    rank->calls = (struct tl_calls){0};
+    rank->call_texts = (struct tl_arena){0};
+    rank->is_fresh = false;
 }
 
 static void settle(struct tl_ranks *ranks, struct tl_rank *rank)
@@ -152,6 +151,8 @@ static void settle(struct tl_ranks *ranks, struct tl_rank *rank)
     if (!rank->is_fresh)
         return;
     tl_passes_settle(ranks, rank);
+    tl_launches_settle(ranks, rank);
+    tl_batches_split(rank);
     tl_waits_settle(rank);
     TL_EACH (call, rank->calls)
         pass_call_on(ranks, rank, call);
@@ -192,6 +193,7 @@ bool tl_ranks_take_record(struct tl_ranks *ranks, const struct tl_record *record
     struct tl_rank *rank = tl_rank_of(ranks, source);
     if (type == MARK)
         return read_mark(ranks, rank, fields);
+    rank->is_damaged |= type == END && !tl_field_true(fields, "complete");
     if (type == END)
         settle(ranks, rank);
     else if (type == PASS)
@@ -211,6 +213,8 @@ void tl_ranks_release_ends(struct tl_ranks *ranks)
     }
     tl_layout_sort(ranks);
     tl_peers_infer(ranks);
+    tl_batches_pair(ranks);
+    tl_ungrouped_match(ranks);
 }
 
 /* A recorded peer was charged when the source ended. */
@@ -218,8 +222,8 @@ static bool charge_peer(struct tl_ranks *ranks, const struct tl_end *end,
                         const struct tl_end *other)
 {
     struct tl_rank *rank = tl_rank_of(ranks, end->track->source);
-    if (rank->guesses.n) {
-        struct tl_call call = read_call(ranks, end);
+    if (rank->guesses.n || rank->batches.n) {
+        struct tl_call call = tl_call_read(ranks, end);
         if ((call.inferred || call.peer == TL_NONE) && call.wait != TL_NONE)
             tl_wait_for_peer(tl_rank_step(rank, end->step), other->track->source->rank, call.wait);
     }
@@ -261,6 +265,9 @@ void tl_ranks_free(struct tl_ranks *ranks)
         free(rank->steps.at);
         free(rank->passes.at);
         free(rank->guesses.at);
+        free(rank->batches.at);
+        free(rank->ungrouped.at);
+        free(rank->groups.at);
         free(rank);
     }
     TL_EACH (group, ranks->groups.all)

@@ -5,26 +5,26 @@
 
 struct tl_pass {
     int64_t step, ts, dur, microbatch, stage;
-    int64_t wait; /* of `dur` */
+    /* Where it did its work: the same, unless it `is_followed` to a device. */
+    int64_t ran_ts, ran_dur;
+    int64_t wait, busy; /* of `ran_dur`; only following it shows it to be busy */
     struct tl_str label;
-    bool backward, marked, on_device;
-};
-
-/* A forward operator and its gradient. */
-struct tl_gradient {
-    struct tl_extent {
-        int64_t step, ts, end;
-    } forward, backward;
-    bool closes;
+    bool backward, marked, on_device, is_followed;
 };
 
 /* A rank's part in a message or collective. */
 struct tl_call {
     struct tl_end end;
     int64_t called; /* on the host */
-    int64_t peer, wait;
+    int64_t peer, place, tag, wait;
     const struct tl_group *group; /* may be NULL */
-    bool is_p2p, inferred;
+    const struct tl_key *host;    /* JSON; only for a collective whose group is to be found */
+    bool is_p2p, inferred, is_batched;
+};
+
+struct tl_calls {
+    struct tl_call *at;
+    size_t n, cap;
 };
 
 struct tl_peer_wait {
@@ -43,6 +43,7 @@ struct tl_group {
     struct tl_key id;
     struct tl_str run, name;
     bool is_pipeline, is_tensor;
+    bool is_ruled_out; /* as the group of the messages that name none */
     TL_VEC(int64_t) ranks;
 };
 
@@ -51,18 +52,25 @@ struct tl_rank {
     TL_VEC(struct tl_rank_step) steps; /* in order of step */
     TL_VEC(struct tl_pass) passes;     /* in order of time, once the source has ended */
 
+    bool has_groups, is_damaged, has_one_stage;
+    const struct tl_key *host; /* NULL unless `ungrouped` names it */
+
     /* Until the source ends. */
-    struct tl_ends gradient_ends;
-    TL_VEC(struct tl_gradient) gradients;
-    TL_VEC(struct tl_call) calls;
+    struct tl_ends gradient_ends, other_ends;
+    struct tl_map pass_threads; /* the tracks that have a gradient's end */
+
+    struct tl_calls calls;
     struct tl_arena call_texts;
     bool is_fresh;
 
-    TL_VEC(struct tl_call) guesses;  /* messages whose peer is inferred, or is still to be */
-    const struct tl_group *declared; /* its pipeline, if a `group` says so */
-    int64_t pipeline, stage;         /* the first stage's rank, and its own place */
-    int64_t order;                   /* in `sorted` */
-    bool is_chosen;                  /* by the options */
+    /* Until the input ends. `guesses` are messages whose peer is inferred, or is still to be. */
+    struct tl_calls guesses, batches, ungrouped;
+
+    TL_VEC(struct tl_group *) groups; /* with other ranks; no two have the same members */
+    const struct tl_group *declared;  /* its pipeline, if a `group` says so */
+    int64_t pipeline, stage;          /* the first stage's rank, and its own place */
+    int64_t order;                    /* in `sorted` */
+    bool is_chosen;                   /* by the options */
 };
 
 struct tl_ranks {
@@ -83,9 +91,24 @@ struct tl_ranks {
 struct tl_rank *tl_rank_of(struct tl_ranks *ranks, const struct tl_source *source);
 /* Finds or adds the step. The pointer lasts until another is added. */
 struct tl_rank_step *tl_rank_step(struct tl_rank *rank, int64_t step);
-/* Hands a message on for pairing, with its `wait` among its members. */
-void tl_call_release(struct tl_ranks *ranks, const struct tl_call *call, bool may_pair);
+bool tl_rank_has_step(const struct tl_rank *rank, int64_t step);
 bool tl_step_is_chosen(const struct tl_ranks *ranks, int64_t step);
+
+/* Pairs the ends of a source that has ended, and shows each pair to `watch` too. */
+void tl_match_within_source(struct tl_ranks *ranks, struct tl_ends *ends,
+                            void (*watch)(void *, const struct tl_end *, const struct tl_end *),
+                            void *context);
+
+/* calls.c */
+/* It borrows from the end, until it is copied. */
+struct tl_call tl_call_read(struct tl_ranks *ranks, const struct tl_end *end);
+struct tl_call tl_call_copy(struct tl_arena *texts, struct tl_call call);
+/* Takes back an earlier run's count of the call as unpaired, before it is changed. */
+void tl_call_retry(struct tl_ranks *ranks, struct tl_call *call);
+/* Hands a call on for pairing, or as unpaired, with its `wait` among its members. */
+void tl_call_release(struct tl_ranks *ranks, const struct tl_call *call, bool may_pair);
+/* An end's key for `hash`. */
+struct tl_str tl_key_json(struct tl_arena *texts, uint64_t hash);
 
 /* passes.c */
 void tl_pass_read(struct tl_ranks *ranks, struct tl_rank *rank, struct tl_fields *fields,
@@ -93,7 +116,22 @@ void tl_pass_read(struct tl_ranks *ranks, struct tl_rank *rank, struct tl_fields
 /* Pairs the gradients' ends and, unless passes were marked, makes passes of them. */
 void tl_passes_settle(struct tl_ranks *ranks, struct tl_rank *rank);
 void tl_passes_sort(struct tl_rank *rank);
+/* How many passes have begun by `ts`: as they were timed, or where they `ran`. */
+size_t tl_passes_begun(const struct tl_rank *rank, int64_t ts, bool ran);
+/* With several stages on a rank, the ranks form a ring and receives are posted early. */
+bool tl_passes_have_one_stage(const struct tl_rank *rank);
 void tl_passes_write(const struct tl_ranks *ranks, const struct tl_rank *rank, struct tl_buf *out);
+
+/* launches.c: pairs the `other_ends`, and follows the passes to the device. */
+void tl_launches_settle(struct tl_ranks *ranks, struct tl_rank *rank);
+
+/* batches.c */
+void tl_batches_split(struct tl_rank *rank);
+/* Releases every rank's `batches`, paired where two have one key. */
+void tl_batches_pair(struct tl_ranks *ranks);
+
+/* ungrouped.c: releases every rank's `ungrouped`, as collectives where their group is found. */
+void tl_ungrouped_match(struct tl_ranks *ranks);
 
 /* waits.c */
 void tl_waits_settle(struct tl_rank *rank);
@@ -104,11 +142,13 @@ int64_t tl_step_bubble(const struct tl_rank_step *step);
 
 /* layout.c */
 void tl_group_read(struct tl_ranks *ranks, struct tl_fields *fields);
-/* Fills in `sorted`, and each rank's `declared` and `is_chosen`. */
+/* Fills in `sorted`, and each rank's `groups`, `declared` and `is_chosen`. */
 void tl_layout_sort(struct tl_ranks *ranks);
 /* The rank of that number in the run of `other`, or NULL. */
 struct tl_rank *tl_layout_find(const struct tl_ranks *ranks, const struct tl_rank *other,
                                int64_t number);
+/* Its place among the members, or TL_NONE. */
+int64_t tl_group_place(const struct tl_group *group, const struct tl_rank *rank);
 /* The rank that has the next stage, or with `direction` -1 the one before. */
 int64_t tl_layout_neighbour(const struct tl_ranks *ranks, const struct tl_rank *rank,
                             int direction);

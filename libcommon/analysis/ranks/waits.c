@@ -33,22 +33,21 @@ static int by_end(const void *a, const void *b)
     return end_of(a) != end_of(b) ? TL_ORDER(end_of(a), end_of(b)) : break_tie(a, b);
 }
 
-/* The last pass that starts before `ts`, for times that never go back. NULL if there is none. */
-static struct tl_pass *pass_before(struct tl_rank *rank, size_t *passed, int64_t ts)
+/* The last pass to run before `ts`, or NULL. */
+static struct tl_pass *pass_before(struct tl_rank *rank, int64_t ts)
 {
-    while (*passed < rank->passes.n && rank->passes.at[*passed].ts < ts)
-        ++*passed;
-    return *passed ? &rank->passes.at[*passed - 1] : NULL;
+    size_t begun = tl_passes_begun(rank, ts - 1, true);
+    return begun ? &rank->passes.at[begun - 1] : NULL;
 }
 
 /* Data parallelism overlaps collectives with backward passes. One inside a forward pass is
  * something that the model waits for, and then those inside backward passes are taken to be too. */
 static bool collectives_block(struct tl_rank *rank)
 {
-    size_t passed = 0;
     TL_EACH (call, rank->calls) {
-        const struct tl_pass *pass = pass_before(rank, &passed, call->end.ts + 1);
-        if (!call->is_p2p && pass && !pass->backward && end_of(call) <= pass->ts + pass->dur)
+        const struct tl_pass *pass = pass_before(rank, call->end.ts + 1);
+        if (!call->is_p2p && pass && !pass->backward &&
+            end_of(call) <= pass->ran_ts + pass->ran_dur)
             return true;
     }
     return false;
@@ -56,8 +55,8 @@ static bool collectives_block(struct tl_rank *rank)
 
 static bool blocks_pass(const struct tl_call *call, const struct tl_pass *pass, bool collectives)
 {
-    if (call->end.ts < pass->ts) /* a marked pass starts by waiting for its input */
-        return pass->marked && call->end.role == TL_RECV;
+    if (call->end.ts < pass->ran_ts) /* a marked pass starts by waiting for its input */
+        return pass->marked && !pass->is_followed && call->end.role == TL_RECV;
     return call->is_p2p || collectives || (call->group && call->group->is_tensor);
 }
 
@@ -69,28 +68,30 @@ static void charge_tails(struct tl_rank *rank)
         if (call->is_p2p && call->end.track->kind != TL_TRACK_DEVICE)
             *TL_APPEND(posts) = call->end.ts;
     TL_SORT(rank->calls, by_end);
-    size_t passed = 0, posted = 0;
+    size_t posted = 0;
     int64_t latest = INT64_MIN;
     TL_EACH (call, rank->calls) {
         int64_t end = end_of(call);
         for (; posted < posts.n && posts.at[posted] < end; posted++)
             latest = TL_MAX(latest, posts.at[posted]);
-        struct tl_pass *pass = pass_before(rank, &passed, end);
-        bool is_inside = pass && end <= pass->ts + pass->dur;
+        struct tl_pass *pass = pass_before(rank, end);
+        bool is_inside = pass && end <= pass->ran_ts + pass->ran_dur;
         if (pass)
-            latest = TL_MAX(latest, is_inside ? pass->ts : pass->ts + pass->dur);
+            latest = TL_MAX(latest, is_inside ? pass->ran_ts : pass->ran_ts + pass->ran_dur);
         bool blocks = !is_inside || blocks_pass(call, pass, collectives);
         if (call->wait == TL_NONE)
             call->wait = blocks ? end - TL_MAX(latest, call->end.ts) : 0;
-        if (is_inside)
-            pass->wait = TL_MIN(pass->wait + call->wait, pass->dur);
+        if (is_inside) {
+            call->wait = TL_MIN(call->wait, TL_MAX(pass->ran_dur - pass->busy - pass->wait, 0));
+            pass->wait += call->wait;
+        }
         latest = blocks ? end : latest;
     }
     free(posts.at);
     TL_SORT(rank->calls, by_start);
 }
 
-/* The host runs ahead of a device, so its passes say nothing of what the device overlapped. */
+/* The host runs ahead of a device, so passes timed there say nothing of what it overlapped. */
 static void charge_whole_calls(struct tl_rank *rank)
 {
     int64_t latest = INT64_MIN;
@@ -139,6 +140,7 @@ static void add_call(struct tl_rank_step *step, const struct tl_call *call)
         return;
     enum { SEND, RECEIVE, BATCH, COLLECTIVE };
     const int64_t values[] = {!call->is_p2p               ? COLLECTIVE
+                              : call->is_batched          ? BATCH
                               : call->end.role == TL_SEND ? SEND
                               : call->end.role == TL_RECV ? RECEIVE
                                                           : BATCH,
@@ -152,13 +154,13 @@ void tl_waits_settle(struct tl_rank *rank)
     bool async = false;
     TL_EACH (call, rank->calls)
         async |= call->end.track->kind == TL_TRACK_DEVICE;
-    async &= !rank->passes.n || !rank->passes.at->on_device;
+    async &= !rank->passes.n || !(rank->passes.at->on_device || rank->passes.at->is_followed);
     TL_SORT(rank->calls, by_start);
     (async ? charge_whole_calls : charge_tails)(rank);
     struct tl_rank_step *step;
     TL_EACH (pass, rank->passes)
-        if ((step = step_of(rank, pass->step, pass->ts, pass->dur)))
-            *(pass->backward ? &step->backward : &step->forward) += pass->dur - pass->wait;
+        if ((step = step_of(rank, pass->step, pass->ran_ts, pass->ran_dur)))
+            *(pass->backward ? &step->backward : &step->forward) += pass->ran_dur - pass->wait;
     TL_EACH (call, rank->calls)
         if ((step = step_of(rank, call->end.step, call->end.ts, call->end.dur)))
             add_call(step, call);

@@ -116,8 +116,8 @@ export function deviceBars(model, { sources, inStep }) {
         { name: "Overlapped", color: BACKWARD, of: (row) => row.overlap },
         { name: "Communication", color: COLLECTIVE, of: (row) => row.comm - row.overlap },
         { name: "Copies", color: "#e8d585", of: (row) => row.non_compute - row.comm + row.overlap },
-        { name: "Idle for the host", color: MESSAGE, of: (row) => row.idle_host },
-        { name: "Other idle", color: theme.idle, of: (row) => row.idle - row.idle_host },
+        { name: "Idle for the host", color: MESSAGE, of: (row) => row.idle_host ?? 0 },
+        { name: "Other idle", color: theme.idle, of: (row) => row.idle - (row.idle_host ?? 0) },
       ],
       (row) => [["Mean launch delay", row.launches && showTime(row.launch_delay / row.launches)]],
     )

@@ -24,8 +24,10 @@ const KEYS = [
   { name: "Waiting in a collective", color: COLLECTIVE },
 ];
 
-/** @type {(pass: Row) => Box} */
-function passBox({ source, kind, microbatch, stage, label, step, ts, dur, wait }) {
+/** A pass is drawn where the device ran it, if that is known. @type {(pass: Row) => Box} */
+function passBox(pass) {
+  const { source, kind, microbatch, stage, label, step, wait } = pass;
+  const [ts, dur] = [pass.device_ts ?? pass.ts, pass.device_dur ?? pass.dur];
   const forward = kind === "forward";
   return {
     from: ts + source.shift,
@@ -38,7 +40,8 @@ function passBox({ source, kind, microbatch, stage, label, step, ts, dur, wait }
         ["Rank", source.label],
         ["Step", step?.toString()],
         ["Stage", stage?.toString()],
-        ["Duration", showTime(dur)],
+        [pass.device_ts === undefined ? "Duration" : "On the device", showTime(dur)],
+        pass.device_ts !== undefined && ["On the host", showTime(pass.dur)],
         wait && ["Of which waiting", showTime(wait)],
       ],
     }),
@@ -92,7 +95,7 @@ function arrowsOf(model, { sources, inStep }) {
   });
 }
 
-/** @type {(model: Model, choice: Choice) => HTMLElement} */
+/** @type {(model: Model, choice: Choice) => HTMLElement | 0} */
 export function lanesChart(model, choice) {
   const { sources, stats, inStep } = choice;
   const inOrder = model
@@ -104,10 +107,15 @@ export function lanesChart(model, choice) {
     (passes.get(source) ?? []).map(passBox),
     callBoxes(stats.get(source) ?? []),
   ]);
+  const boxes = lanes.flat(2);
+  if (!boxes.length) return 0;
   const arrows = arrowsOf(model, choice);
   const steps = sources.flatMap((source) => stats.get(source) ?? []);
   const first = -largest(steps, (step) => -step.ts - step.source.shift, -Infinity);
-  const last = largest(steps, (step) => step.ts + step.source.shift + step.dur, first + 1);
+  const last = Math.max(
+    largest(steps, (step) => step.ts + step.source.shift + step.dur, first + 1),
+    largest(boxes, (box) => box.to, first), // a device can outlast its host's step
+  );
   const height = rowHeight(sources.length, 64, 6);
   const bottom = TOP + sources.length * height;
   const range = { from: first, to: last };
@@ -174,8 +182,8 @@ export function lanesChart(model, choice) {
         note: arrow.inferred ? "The peer was inferred." : undefined,
       };
     const place = (y - TOP) / height;
-    const boxes = lanes[Math.floor(place)]?.[place % 1 < PASS_SHARE ? 0 : 1];
-    return boxes?.findLast((box) => x(box.from) - 1 <= at && at <= x(box.to) + 1)?.tip();
+    const lane = lanes[Math.floor(place)]?.[place % 1 < PASS_SHARE ? 0 : 1];
+    return lane?.findLast((box) => x(box.from) - 1 <= at && at <= x(box.to) + 1)?.tip();
   }
 
   /** @type {(from: number, length: number) => void} */

@@ -1,0 +1,82 @@
+/* When a pass that was timed on the host ran on its device. The host runs ahead, so its own times
+ * do not line up with the messages, nor say what the device overlapped.
+ *
+ * A pass is the work that its threads launched on the main stream, the busiest one. */
+#include "analysis/ranks/state.h"
+
+struct share {
+    int64_t ts, end, busy;
+};
+
+struct stream {
+    struct tl_key track;
+    int64_t busy;
+    TL_VEC(struct share) by_pass;
+};
+
+struct following {
+    struct tl_rank *rank;
+    struct tl_table streams;
+    struct tl_map calls; /* by track and time */
+};
+
+static uint64_t place_of(const struct tl_end *end)
+{
+    return tl_hash_number(end->track->id.index, (uint64_t)end->ts);
+}
+
+static void on_launch(void *context, const struct tl_end *launch, const struct tl_end *work)
+{
+    struct following *following = context;
+    const struct tl_rank *rank = following->rank;
+    if (work->track->kind != TL_TRACK_DEVICE ||
+        !tl_map_get(&rank->pass_threads, launch->track->id.index) ||
+        tl_map_get(&following->calls, place_of(work)))
+        return;
+    size_t begun = tl_passes_begun(rank, launch->ts, false);
+    const struct tl_pass *pass = begun ? &rank->passes.at[begun - 1] : NULL;
+    if (!pass || pass->on_device || launch->ts > pass->ts + pass->dur)
+        return;
+    struct stream *stream =
+        tl_table_get(&following->streams, work->track->id.text, sizeof *stream, NULL);
+    struct share *share = TL_SLOT(stream->by_pass, begun - 1);
+    int64_t end = work->ts + work->dur;
+    *share = share->busy ? (struct share){TL_MIN(share->ts, work->ts), TL_MAX(share->end, end),
+                                          share->busy + work->dur}
+                         : (struct share){work->ts, end, work->dur};
+    stream->busy += work->dur;
+}
+
+/* A pass that launched nothing takes no time there. */
+static void place_passes(struct tl_rank *rank, struct stream *stream)
+{
+    int64_t free_from = rank->passes.at->ts;
+    TL_EACH (pass, rank->passes) {
+        const struct share *share = TL_SLOT(stream->by_pass, pass - rank->passes.at);
+        pass->ran_ts = TL_MAX(free_from, share->busy ? share->ts : pass->ts);
+        pass->ran_dur = share->busy ? TL_MAX(share->end - pass->ran_ts, 0) : 0;
+        pass->busy = TL_MIN(TL_MAX(share->busy, 0), pass->ran_dur);
+        pass->is_followed = true;
+        free_from = pass->ran_ts + pass->ran_dur;
+    }
+}
+
+void tl_launches_settle(struct tl_ranks *ranks, struct tl_rank *rank)
+{
+    struct following following = {.rank = rank};
+    TL_EACH (call, rank->calls)
+        tl_map_put(&following.calls, place_of(&call->end), call);
+    tl_match_within_source(ranks, &rank->other_ends, on_launch, &following);
+    void **streams = tl_table_sorted(&following.streams);
+    struct stream *busiest = NULL;
+    for (size_t i = 0; i < following.streams.all.n; i++)
+        if (((struct stream *)streams[i])->busy > (busiest ? busiest->busy : 0))
+            busiest = streams[i];
+    if (busiest)
+        place_passes(rank, busiest);
+    TL_EACH (stream, following.streams.all)
+        free(((struct stream *)*stream)->by_pass.at);
+    free(streams);
+    tl_table_free(&following.streams);
+    tl_map_free(&following.calls);
+}

@@ -1,0 +1,148 @@
+#!/usr/bin/env bats
+# What the profilers of a training run leave behind: several recordings of a rank, summaries without
+# a timeline, and the variants that their sources show.
+load common
+load training
+
+@test "a rank's recordings are one source, and give what one recording of all steps gives" {
+    results() { tl-flowpair | grep -E '^\{"type":"(pass|rank_stat|finding|flow)"' | sed 's/__[0-9_]*//g' | sort; }
+    for form in gloo nccl ascend-json ascend-db; do
+        construct "$form" "$form" --shape 3 1 1 --slow 1 --repeat
+        construct "$form" "whole-$form" --shape 3 1 1 --slow 1
+        tl-decode --run r "$form" >out
+        same "$(pick source .source <out) $(pick end .complete <out)" '["r/rank0","r/rank1","r/rank2"] [true,true,true]'
+        diff <(results <out) <(tl-decode --run r "whole-$form" | results)
+    done
+}
+
+@test "recordings go in order of time, each on its own base, and the time between is not idle" {
+    kernels() {
+        jq -n --argjson step "$1" --argjson base "$2" '{distributedInfo: {rank: 0}, baseTimeNanoseconds: $base, traceEvents:
+            ([{cat: "user_annotation", name: "ProfilerStep#\($step)", ts: 0, dur: 50, pid: 9}] +
+             ([10, 30] | map({cat: "kernel", name: "k", ts: ., dur: 5, pid: 0, args: {stream: 7}})) | map({ph: "X", tid: 7} + .))}'
+    }
+    mkdir run
+    kernels 9 7000000 >run/a.json
+    kernels 2 1000000 >run/b.json
+    tl-decode run | tl-summarize >out
+    same "$(pick mark '[.kind, .ts]' <out)" '[["step",1000000],["gap",1050000],["step",7000000]]'
+    same "$(pick end '[.first, .last]' <out)" '[[1000000,7050000]]'
+    same "$(pick device_stat 'select(.step == null) | [.compute, .idle, .streams[0].idle_kernel]' <out)" '[[20000,30000,30000]]'
+}
+
+@test "a copy is not counted twice, an earlier run is left out, and a lost recording pairs with nothing" {
+    construct gloo run --shape 2 1 1 --repeat
+    gzip <run/host_0.2.pt.trace.json >run/copy.json.gz
+    jq '.traceEvents[].ts -= 1e6' run/host_1.1.pt.trace.json >run/old.json
+    run -1 --separate-stderr tl-decode run
+    contains "$stderr" 'source run/rank0 comes twice: this file covers the same time as'
+    contains "$stderr" 'run/old.json: source run/rank1 comes twice: this file is from another run'
+    same "$(pick mark 'select(.kind == "step").step' <<<"$output")" '[1,2,1,2]'
+    rm run/{copy.json.gz,old.json,host_0.1.pt.trace.json}
+    same "$(paired run | messages '[length, (map(.step) | unique)]')" '[8,[2]]'
+}
+
+@test "Ascend's summaries stand in for timelines, but only for those that are missing" {
+    construct ascend-summary run --shape 2 2 1 --slow 2 3 --batched --repeat
+    tl-decode run 2>/dev/null | tl-summarize | tl-flowpair >out
+    same "$(pick device_stat 'select(.source == "run/rank2") | [.step, .compute / 1e6]' <out)" '[[null,72],[1,36],[2,36]]'
+    same "$(messages '[length, (map(.inferred) | all)]' <out)" '[20,true]'
+    same "$(pick collective .count <out) $(stragglers <out)" '[2,2,2,2] ["Stage 1"]'
+    construct ascend-json run --shape 2 2 1 --repeat
+    mkdir run/cluster_analysis_output
+    cp "$FIXTURES/ranks/cluster_step_trace_time.csv" run/cluster_analysis_output
+    same "$(tl-decode run 2>/dev/null | pick source .format | jq -c unique)" '["chrome"]'
+}
+
+@test "analysis.db is read where there is no text" {
+    mkdir -p run/a_ascend_pt/ASCEND_PROFILER_OUTPUT
+    echo '{"rank_id": 5}' >run/a_ascend_pt/profiler_info_5.json
+    run -1 tl-decode run
+    contains "$output" 'torch_npu.profiler.profiler.analyse'
+    sql run/a_ascend_pt/ASCEND_PROFILER_OUTPUT/analysis.db "
+        create table StepTraceTime (step text, computing, overlapped, communication, free, bubble);
+        insert into StepTraceTime values ('3', 10.5, 1, 4, 2, 0);
+        create table CommAnalyzerTime (hccl_op_name, step, start_timestamp, elapse_time);
+        insert into CommAnalyzerTime values ('hcom_allReduce__1_0_1', 'step3', 1000000000000123.25, 0.004)"
+    tl-decode run 2>/dev/null >out
+    same "$(pick span '[.ts, .dur, .step]' <out) $(pick mark .dur <out)" '[[123250,4000,3]] [15500]'
+    same "$(pick device_stat '[.source, .compute, .non_compute]' <out | jq -c unique)" '[["run/rank5",10500,3000]]'
+}
+
+@test "a cluster's step summary gives its stages, straggler and bubble, and a bad row its line" {
+    paired "$FIXTURES/ranks/cluster_step_trace_time.csv" >out
+    same "$(pick rank_stat '[.pipeline, .stage, .dur, .bubble]' <out)" \
+        '[[0,0,400000,0],[1,0,400000,0],[0,1,400000,250000],[1,1,400000,50000]]'
+    same "$(stragglers <out | jq -c 'map(.[-5:])')" '["rank3"]'
+    sed '3s/100.5/x/' "$FIXTURES/ranks/cluster_step_trace_time.csv" >bad.csv
+    run -1 --separate-stderr tl-decode bad.csv
+    contains "$stderr" "bad.csv:3: expected a step's times"
+    same "$(pick source .rank <<<"$output")" '[0,2,3]'
+}
+
+@test "groups that Kineto writes as strings, cuts short or leaves empty get their ranks" {
+    jq -n '{traceEvents: [{ph: "X", cat: "cpu_op", name: "record_param_comms", pid: 1, tid: 1, ts: 1, dur: 1, args: {
+            "Collective name": "allreduce", "Process Group Name": "2", "Process Group Ranks": "[1, ..., 5]",
+            "Global rank start": 1, "Global rank stride": 2, "Group size": 3}}],
+        distributedInfo: {rank: 1, world_size: 6, pg_config: [{pg_name: "0", pg_size: 6, ranks: "[]"},
+            {pg_name: "1", pg_size: 2, ranks: "[0, 1]"}, {pg_name: "2", pg_size: 3, ranks: "[1, ..., 5]"}]}}' >a.json
+    same "$(tl-decode a.json | pick group .ranks)" '[[0,1,2,3,4,5],[0,1],[1,3,5]]'
+}
+
+@test "the split and the overlapped passes of PyTorch's schedules are passes" {
+    jq -n '["PP:7I0", "PP:7W0", "PP:(0F7;7B3)OVERLAP_F_B", "PP:0WAIT_SEND_F0", "PP:7REDUCE_GRAD"] | to_entries |
+        map({ph: "X", cat: "user_annotation", name: .value, ts: .key, dur: 1, pid: 1, tid: 1})' >a.json
+    same "$(paired a.json | pick pass '[.kind, .stage, .microbatch, .label]')" \
+        '[["backward",7,0,"I0"],["backward",7,0,"W0"],["forward",0,7,"0F7;7B3"]]'
+}
+
+@test "Ascend's tasks are computation as its own overlap analysis has it" {
+    jq -n '([["Add", "FFTS_PLUS", 1], ["KERNEL_AIVEC", "KERNEL_AIVEC", 2], ["allreduceAivKernel", "AI_VECTOR_CORE", 4]] |
+            map({ph: "X", name: .[0], args: {"Task Type": .[1]}, ts: (.[2] * 10), dur: .[2], pid: 1, tid: 1})) +
+        [{ph: "X", name: "hcom_allReduce__1_0_1", ts: 90, dur: 8, pid: 2, tid: 0}] +
+        ([["process", 1, "Ascend Hardware"], ["process", 2, "HCCL"], ["thread", 2, "Communication"]] |
+            map({ph: "M", name: "\(.[0])_name", pid: .[1], tid: 0, args: {name: .[2]}}))' >a.json
+    same "$(tl-decode a.json | tl-summarize | pick device_stat '[.compute, .comm]')" '[[1000,8000]]'
+}
+
+@test "two stages that have a communicator to themselves are not taken for the pipeline's first two" {
+    construct ascend-db run
+    for stage in 0 1 2 3; do
+        sql run/*/*/*_"$stage".db "
+            delete from COMMUNICATION_OP where opId in (select opId from COMMUNICATION_TASK_INFO where dstRank > 3);
+            insert into STRING_IDS values (900, 'pair0'), (901, 'pair1'), (902, 'pair2');
+            update COMMUNICATION_OP set groupName =
+                (select 900 + min(srcRank, dstRank) from COMMUNICATION_TASK_INFO t where t.opId = COMMUNICATION_OP.opId);
+            update COMMUNICATION_TASK_INFO set srcRank = srcRank > dstRank, dstRank = dstRank > srcRank"
+    done
+    same "$(paired run | pick rank_stat 'select(.step == 1).peers')" '[[1],[0,2],[1,3],[2]]'
+    same "$(paired run | messages length)" 48
+}
+
+@test "at the lowest profiling level, operators come from their markers" {
+    construct ascend-db run --shape 3 1 1
+    for file in run/*/*/*.db; do
+        sql "$file" "
+            insert into STRING_IDS select 1000 + opId, json_object('groupName', (select value from STRING_IDS where id = groupName),
+                'opName', case substr(value, 6, 3) when 'sen' then 'HcclSend' when 'rec' then 'HcclRecv' else 'HcclAllreduce' end,
+                'dataType', 'fp32', 'count', '8') from COMMUNICATION_OP join STRING_IDS on id = opName;
+            insert into MSTX_EVENTS (connectionId, message, startNs) select 1000 + opId, 1000 + opId, startNs from COMMUNICATION_OP;
+            insert into TASK (connectionId, startNs, endNs) select 1000 + opId, startNs, endNs from COMMUNICATION_OP;
+            drop table COMMUNICATION_OP"
+    done
+    same "$(paired run | messages '[length, (map([.inferred, .bytes]) | unique)]')" '[32,[[true,32]]]'
+}
+
+@test "a database's passes are followed to the device through its operators" {
+    sql a.db "
+        create table STRING_IDS (id, value); insert into STRING_IDS values (0, 'mm');
+        create table META_DATA (name, value);
+        insert into META_DATA values ('parallel_group_info', '{\"g\": {\"global_ranks\": [0, 1]}}');
+        create table PYTORCH_API (startNs, endNs, globalTid, name, type, connectionId);
+        insert into PYTORCH_API values (10, 20, 1, 0, 50001, 0), (30, 40, 1, 0, 50001, 1);
+        create table CONNECTION_IDS (id, connectionId); insert into CONNECTION_IDS values (0, 99), (1, 99), (0, 5), (1, 6);
+        create table TASK (startNs, endNs, streamId, connectionId, globalTaskId);
+        insert into TASK values (100, 200, 2, 5, 1), (200, 500, 2, 6, 2);
+        create table COMPUTE_TASK_INFO (globalTaskId, name); insert into COMPUTE_TASK_INFO values (1, 0), (2, 0)"
+    same "$(paired a.db | pick pass '[.ts, .dur, .device_ts, .device_dur]')" '[[10,10,100,100],[30,10,200,300]]'
+}
