@@ -98,7 +98,7 @@ setup() {
 
 @test "5: a killed decoder leaves a stream that is seen to be cut" {
     mkfifo never
-    { tl-decode run/flows.json <(cat run/cmake-configure.json.gz never) & echo $! >pid; wait; } 2>/dev/null | cat >short &
+    { tl-decode run/flows.json <(zcat run/cmake-configure.json.gz && cat never) & echo $! >pid; wait; } 2>/dev/null | cat >short &
     until [ -s short ]; do sleep 0.05; done
     kill -KILL "$(cat pid)"
     echo >never
