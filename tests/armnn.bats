@@ -72,3 +72,32 @@ layer_times() {
     run -1 --separate-stderr tl-decode cut.log
     same "$(pick span 'select(.name == "Conv").dur' <<<"$output")" '[2000,4000]'
 }
+
+@test "reports that repeat the earlier ones count each inference once, whatever their shapes lack" {
+    tl-decode "$SAMPLES/repeated-reports.log" >out
+    same "$(pick span '[.ts / 1000, .dur / 1000, .depth]' <out)" '[[100,50,0],[110,30,1],[200,20,0],[205,10,1]]'
+    same "$(pick problem .what <out) $(pick track .tid <out)" '["repaired_json","repeated_report"] [1]'
+    same "$(cat "$SAMPLES"/{profiler.json,old-report.log}{,} | tl-decode | pick span 'select(.depth == 0).dur' | jq -c sort)" \
+        '[10000,20000,31897,54131]'
+}
+
+@test "a counter with a value for each of many cores" {
+    python3 - >cores.bin <<'PYTHON'
+import struct, sys
+def packet(kind, body): sys.stdout.buffer.write(struct.pack("<II", kind, len(body)) + body)
+name = struct.pack("<I8s", 7, b"cycles")
+counter = struct.pack("<IIIdIII", 304 << 16 | 5, 0, 0, 0.5, 32, 32, 0) + name
+packet(0, struct.pack("<4s9I", b"4TIE", 0, 4096, 7, *[40] * 6))
+packet(0x20000, struct.pack("<11I", 0, 24, 0, 24, 1 << 16, 24, 4, 1 << 16, 12, 16, 16) + name + counter)
+packet(0xC000000, struct.pack("<QHI", 9, 304, 8))
+PYTHON
+    same "$(tl-decode cores.bin | tl-join-names | pick counter '[.name, .cpu, .value]')" '[["cycles",299,4]]'
+}
+
+@test "entities and attributes are in SQL, whose tables are there even if empty" {
+    tl-decode --entities "$SAMPLES/capture.bin" >out
+    same "$(tl-sql "select count(*) as n from entity where attributes ->> 'type' = 'layer'" <out)" \
+        "{\"n\":$(grep -c '^Entity.*type = layer' "$SAMPLES/model-description.txt")}"
+    same "$(tl-sql "select attributes from node where name = 'fc'" <out)" '{"attributes":{"backendId":"CpuRef"}}'
+    same "$(capture 1 1 | tl-decode | tl-sql 'select count(*) as n from entity, running')" '{"n":0}'
+}

@@ -74,3 +74,11 @@ values() {
     same "$(findings --start 950)" '[["memory_limit","jvm"]]'
     same "$(findings --step 10)" '[["growth","jvm"]]'
 }
+
+@test "a reply keeps its other figures when memory has no maximum, or a device no size" {
+    jq '.memory["0"] |= (.values[1] |= map("Infinity") | .maxBytes[1] = 0 | .currentBytes[1] = 77) |
+        .hardware["0"] |= .[:4] + [["Device Name (0)", "0"], ["Device Memory (0)", "-"]]' \
+        "$SAMPLES/system.json" | tl-decode >out
+    same "$(values jvm <out) $(values off_heap <out)" '[256,512,769] [77]'
+    same "$(pick info 'select(.key | test("device_")).key' <out)" '["device_0"]'
+}

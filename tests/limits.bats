@@ -61,6 +61,22 @@ PYTHON
     refuses 'expand at most 1,000 times' 'tl-decode bomb'
 }
 
+@test "an Arm NN report and a Java object have a deepest nesting" {
+    { printf '{"ArmNN": {"kept": {"raw": [1]},'; printf '"e":{%.0s' {1..100}; printf '}%.0s' {1..102}; } >report.json
+    refuses 'nest 64 deep at most' 'tl-decode report.json'
+    same "$(pick span .name <out)" '["kept"]'
+    { printf '\254\355\0\5'; printf 's%.0s' {1..100000}; } | base64 -w 0 | jq -Rc '{type: "Update", data: .}' >post
+    refuses 'nest at most 64 deep' 'tl-decode --format dl4j-posts post'
+}
+
+@test "DL4J's posts, replies and workers have their limits" {
+    refuses 'at most 67108864 bytes' "endless a | tl-decode --format dl4j-posts"
+    refuses 'under 256 MiB' "endless ' ' | tl-decode --format dl4j-system"
+    jq -nc '{updateTimestamp: 0, memory: [range(4097) | {key: tostring, value: {}}] | from_entries}' >reply.json
+    refuses '4,096 workers at most' 'tl-decode reply.json'
+    same "$(grep -c '"type":"source"' out)" 4096
+}
+
 @test "times and CPUs have a range" {
     events "$(whole a 9e15 1)" >t.json
     refuses 'within 73 years' 'tl-decode t.json'

@@ -1,7 +1,7 @@
 /* The counter directory and the periodic samples. */
 #include "armnn/capture.h"
 
-enum { COUNTER_BYTES = 32, MOST_CORES = 256 };
+enum { COUNTER_BYTES = 32 };
 
 struct counter {
     struct tl_track_spec spec;
@@ -38,7 +38,7 @@ static void read_counter(struct armnn_capture *capture, struct directory *direct
     uint64_t units_at = word_at(directory, at + 28);
     struct tl_str name = string_at(directory, at + word_at(directory, at + 20));
     struct tl_str units = units_at ? string_at(directory, at + units_at) : TL_NO_STR;
-    directory->failed |= !directory->records_left-- || last - first >= MOST_CORES;
+    directory->failed |= !directory->records_left--;
     if (directory->failed || tl_map_get(&capture->counters, first))
         return;
     const struct tl_track_spec spec = {
@@ -47,9 +47,7 @@ static void read_counter(struct armnn_capture *capture, struct directory *direct
         .name = tl_feed_label(capture->feed, name),
         .variant = first,
         .unit = units.n ? tl_feed_label(capture->feed, units)->key.text.p : NULL};
-    for (uint64_t uid = first; uid <= last; uid++) {
-        if (tl_map_get(&capture->counters, uid))
-            continue;
+    for (uint64_t uid = first; uid <= last && !tl_map_get(&capture->counters, uid); uid++) {
         struct counter *counter = tl_arena_alloc(&capture->arena, sizeof *counter);
         *counter = (struct counter){.spec = spec, .multiplier = tl_double_of(multiplier)};
         if (last > first)

@@ -2,7 +2,10 @@
  *
  * It is a tree of events, each with one duration for every inference, and each of those becomes a
  * span. Where there are no start times (old reports, and kernel timers), spans are laid end to end
- * inside their parent. Keys repeat in old reports, so no JSON library can hold one. */
+ * inside their parent. Keys repeat in old reports, so no JSON library can hold one.
+ *
+ * The profiler never forgets, and older ExecuteNetworks print after every inference. So a report
+ * can start with all that the one before it held, and only the rest of it is new. */
 #include "base/json_fields.h"
 #include "base/json_repair.h"
 #include "base/json_scan.h"
@@ -28,6 +31,13 @@ struct details {
     struct tl_str json;
 };
 
+/* A top-level event, known by its name and first time, in every report that has held it. */
+struct history {
+    struct tl_key key;
+    int64_t network; /* the number of the first such report */
+    size_t count;    /* of the values that have become spans */
+};
+
 struct report {
     struct tl_recorder *recorder;
     struct tl_feed *feed;
@@ -36,7 +46,8 @@ struct report {
     const char *p, *end;
     struct tl_buf scratch;
     struct tl_arena arena;
-    struct tl_table details;
+    struct tl_table details, histories;
+    const struct history *history; /* of the top-level event whose spans are being added */
 };
 
 static struct tl_str read_name(struct report *report, struct tl_str key)
@@ -131,7 +142,7 @@ static uint32_t track_of(struct report *report, const char *name)
 {
     return tl_feed_track(report->feed, &(struct tl_track_spec){
                                            .kind = TL_TRACK_THREAD,
-                                           .tid = TL_NUMBER(report->number),
+                                           .tid = TL_NUMBER(report->history->network),
                                            .thread = tl_feed_label(report->feed, tl_str_of(name)),
                                            .variant = tl_hash(0, tl_str_of(name))});
 }
@@ -148,9 +159,10 @@ static struct tl_str args_of(struct report *report, const struct entry *entry)
     return tl_buf_text(&report->scratch);
 }
 
-/* `outer` has the parent's room in each inference, and is NULL at the top. */
-static void add_spans(struct report *report, struct entry *entry, struct room *outer,
-                      size_t outer_count, struct room *top)
+/* `outer` has the parent's room in each inference, and is NULL at the top. Returns how many values
+ * the entry has. */
+static size_t add_spans(struct report *report, struct entry *entry, struct room *outer,
+                        size_t outer_count, struct room *top)
 {
     struct entry *wall = find_child(entry, "Wall clock time");
     struct entry *starts = find_child(entry, "Wall clock time (Start)");
@@ -169,13 +181,50 @@ static void add_spans(struct report *report, struct entry *entry, struct room *o
                                 "the report has only durations, so spans are laid end to end");
         room->from = span.ts + span.dur;
         span.track = is_timed || room->from <= room->to ? own : beyond;
-        tl_feed_span(report->feed, &span);
+        if (rooms.n >= report->history->count)
+            tl_feed_span(report->feed, &span);
         *TL_APPEND(rooms) = (struct room){span.ts, room->from};
     }
     for (struct entry *child = entry->children; child; child = child->next)
         if (!tl_str_starts(child->name, "Wall clock time"))
             add_spans(report, child, rooms.at, rooms.n, top);
     free(rooms.at);
+    return rooms.n;
+}
+
+static struct tl_str first_value(const struct entry *entry)
+{
+    struct tl_str values = entry ? entry->raw : TL_NO_STR, first;
+    return values.n && tl_next_item(&values, &first) ? first : TL_NO_STR;
+}
+
+/* Passes through what only wraps the top-level events, as "ArmNN" does. */
+static void add_top_events(struct report *report, struct entry *entry, struct room *top)
+{
+    const struct entry *wall = find_child(entry, "Wall clock time");
+    struct tl_str duration = first_value(wall ? wall : entry);
+    if (!duration.p) {
+        for (struct entry *child = entry->children; child; child = child->next)
+            add_top_events(report, child, top);
+        return;
+    }
+    report->scratch.n = 0;
+    tl_buf_printf(&report->scratch, "%.*s %.*s ", TL_STR_ARG(entry->name), TL_STR_ARG(duration));
+    tl_buf_add(&report->scratch, first_value(find_child(entry, "Wall clock time (Start)")));
+    struct history *history =
+        tl_table_get(&report->histories, tl_buf_text(&report->scratch), sizeof *history, NULL);
+    struct history unrelated = {.network = report->number};
+    if (history->network == report->number)
+        history = &unrelated;
+    else if (history->network)
+        tl_recorder_problem(report->recorder, "repeated_report", &report->place,
+                            "a report repeats an earlier one; each event counts once");
+    else
+        history->network = report->number;
+    report->history = history;
+    size_t count = add_spans(report, entry, NULL, 0, top);
+    history->count = TL_MAX(history->count, count);
+    report->history = NULL;
 }
 
 /* The opening brace of the first report in `text`, or NULL. */
@@ -222,7 +271,7 @@ static const char *read_report(struct report *report, struct tl_str text, const 
     report->number++;
     struct entry root = {0};
     read_object(report, &root, 0);
-    add_spans(report, &root, NULL, 0, &(struct room){0, INT64_MAX});
+    add_top_events(report, &root, &(struct room){0, INT64_MAX});
     tl_arena_free(&report->arena);
     tl_table_free(&report->details);
     tl_buf_free(&repaired);
@@ -247,6 +296,7 @@ static void decode(struct tl_decoding *decoding)
         tl_recorder_damage(recorder, "no_report", &report.place,
                            "expected Arm NN's JSON report, which ExecuteNetwork -e prints");
     tl_buf_free(&report.scratch);
+    tl_table_free(&report.histories);
     tl_input_close(input);
     tl_recorder_close(recorder);
 }

@@ -32,10 +32,16 @@ struct parser {
 
 static uint32_t read_item(struct parser *parser);
 
+static void give_up(struct parser *parser)
+{
+    parser->stream->is_too_intricate |= !parser->in.failed;
+    tl_cursor_fail(&parser->in);
+}
+
 static uint32_t add(struct parser *parser, struct java_item item)
 {
     if (parser->stream->items.n >= MOST_ITEMS)
-        tl_cursor_fail(&parser->in);
+        give_up(parser);
     *TL_APPEND(parser->stream->items) = item;
     return (uint32_t)parser->stream->items.n - 1;
 }
@@ -177,7 +183,7 @@ static uint32_t read_tagged(struct parser *parser)
 static uint32_t read_item(struct parser *parser)
 {
     if (++parser->depth > DEEPEST)
-        tl_cursor_fail(&parser->in);
+        give_up(parser);
     uint32_t item = read_tagged(parser);
     parser->depth--;
     return item;

@@ -17,6 +17,7 @@ struct java_item {
 struct java_stream {
     TL_VEC(struct java_item) items;
     TL_VEC(uint32_t) handles;
+    bool is_too_intricate; /* it nests too deep, or has too many items */
 };
 
 /* The top item, or NULL if the bytes are malformed. Items borrow from them. */

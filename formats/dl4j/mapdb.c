@@ -84,7 +84,9 @@ static void read_entry(struct store *store, uint64_t entry)
     struct tl_str bytes = read_record(store, entry);
     if (!bytes.p)
         dl4j_workers_damage(store->workers, "bad_index", &place,
-                            "a record should lie inside the file, apart from the others");
+                            store->linked.n >= LONGEST_RECORD
+                                ? "a record should be 256 MiB at most"
+                                : "a record should lie inside the file, apart from the others");
     else if (bytes.n > CLASS_BYTES)
         dl4j_workers_add(store->workers,
                          dl4j_read(tl_str_after(bytes, CLASS_BYTES), &store->record),

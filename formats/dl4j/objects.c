@@ -38,6 +38,7 @@ static void read_static(struct object top, struct dl4j_record *record)
                                                   "swNd4jDataTypeName", "modelClassName"};
     for (size_t i = 0; i < DL4J_TEXTS; i++)
         record->texts[i] = field(top, texts[i])->text;
+    record->hardware_id = field(top, "hwHardwareUID")->text;
     record->has_software = integer(top, "hasSoftwareInfo");
     record->has_hardware = integer(top, "hasHardwareInfo");
     record->has_model = integer(top, "hasModelInfo");
@@ -91,7 +92,8 @@ enum dl4j_kind dl4j_read_java(struct tl_str bytes, struct dl4j_record *record)
 {
     struct java_stream stream = {0};
     const struct object top = {&stream, java_parse(&stream, bytes)};
-    enum dl4j_kind kind = !top.item                                      ? DL4J_MALFORMED
+    enum dl4j_kind kind = stream.is_too_intricate                        ? DL4J_TOO_INTRICATE
+                          : !top.item                                    ? DL4J_MALFORMED
                           : field(top, "iterationCount")->type           ? DL4J_UPDATE
                           : field(top, "hwJvmAvailableProcessors")->type ? DL4J_STATIC
                                                                          : DL4J_OTHER;

@@ -3,13 +3,14 @@
 
 #include "base/base64.h"
 #include "base/json_scan.h"
+#include "base/json_write.h"
 #include "format.h"
 
 enum dl4j_kind dl4j_post_read(struct dl4j_post *post, struct tl_str body)
 {
     struct tl_str data =
         tl_fields_parse(&post->fields, body) ? tl_field_text(&post->fields, "data") : TL_NO_STR;
-    if (!data.n || !tl_field_json(&post->fields, "type").p || !tl_base64_decode(&post->bytes, data))
+    if (!data.n || !tl_field_text(&post->fields, "type").p || !tl_base64_decode(&post->bytes, data))
         return DL4J_MALFORMED;
     enum dl4j_kind kind = dl4j_read(tl_buf_text(&post->bytes), &post->record);
     struct tl_str class = tl_field_text(&post->fields, "class");
@@ -22,6 +23,26 @@ void dl4j_post_free(struct dl4j_post *post)
 {
     tl_fields_free(&post->fields);
     tl_buf_free(&post->bytes);
+}
+
+/* Nothing is known of the other kinds of record, so nothing of them is kept. */
+bool dl4j_post_anonymise(struct tl_str body, struct tl_buf *line)
+{
+    struct dl4j_post post = {0};
+    enum dl4j_kind kind = dl4j_post_read(&post, body);
+    struct tl_str bytes = tl_buf_text(&post.bytes), id = post.record.hardware_id;
+    if (kind == DL4J_STATIC && id.n)
+        memset(post.bytes.p + (id.p - bytes.p), '0', id.n);
+    if (kind >= DL4J_OTHER) {
+        tl_buf_putc(line, '{');
+        tl_put_text(line, "type", tl_field_text(&post.fields, "type"));
+        tl_put_text(line, "class", tl_field_text(&post.fields, "class"));
+        tl_buf_puts(line, ",\"data\":\"");
+        tl_base64_encode(line, kind == DL4J_OTHER ? TL_STR("nil") : bytes);
+        tl_buf_puts(line, "\"}");
+    }
+    dl4j_post_free(&post);
+    return kind >= DL4J_OTHER;
 }
 
 static void decode(struct tl_decoding *decoding)

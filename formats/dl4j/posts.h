@@ -16,3 +16,6 @@ struct dl4j_post {
 /* Fills in `post->record` from a padded body. */
 enum dl4j_kind dl4j_post_read(struct dl4j_post *post, struct tl_str body);
 void dl4j_post_free(struct dl4j_post *post);
+
+/* Appends a body that reads the same and holds no hardware id. False if `body` is malformed. */
+bool dl4j_post_anonymise(struct tl_str body, struct tl_buf *line);

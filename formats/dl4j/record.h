@@ -1,5 +1,5 @@
 /* A record of DL4J's StatsListener, whichever way it was encoded. Texts borrow from the encoding.
- * The hardware id, a MAC address, has no place here, so that it can reach no output. */
+ */
 #pragma once
 
 #include "base/alloc.h"
@@ -7,7 +7,7 @@
 #define DL4J_MOST_DEVICES 256
 #define DL4J_MOST_PAIRS 64
 
-enum dl4j_kind { DL4J_MALFORMED, DL4J_OTHER, DL4J_STATIC, DL4J_UPDATE };
+enum dl4j_kind { DL4J_MALFORMED, DL4J_TOO_INTRICATE, DL4J_OTHER, DL4J_STATIC, DL4J_UPDATE };
 
 enum dl4j_text {
     DL4J_OS,
@@ -22,7 +22,7 @@ enum dl4j_text {
 };
 
 struct dl4j_memory {
-    int64_t current, max;
+    int64_t current, max; /* `current` is TL_NONE if it is unknown */
 };
 
 struct dl4j_record {
@@ -34,6 +34,7 @@ struct dl4j_record {
     /* static */
     bool has_software, has_hardware, has_model;
     struct tl_str texts[DL4J_TEXTS];
+    struct tl_str hardware_id; /* a MAC address, found only so that it can be blanked */
     int64_t processors, layers, parameters;
 
     /* update */

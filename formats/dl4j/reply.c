@@ -33,7 +33,7 @@ static struct tl_str cell(const json_t *table, size_t row)
 static int64_t number_cell(const json_t *table, size_t row)
 {
     struct tl_str text = cell(table, row);
-    return text.n ? strtoll(text.p, NULL, 10) : TL_NONE;
+    return text.n && tl_is_digit(*text.p) ? strtoll(text.p, NULL, 10) : TL_NONE;
 }
 
 static void read_tables(struct dl4j_record *record, const json_t *hardware, const json_t *software)
@@ -62,18 +62,19 @@ static int64_t whole_value(const json_t *number)
     return fabs(value) < (double)TL_LATEST ? llround(value) : 0;
 }
 
-/* Only the newest sample is given in bytes. */
+/* Only the newest sample is given in bytes. The others are fractions of the maximum, which say
+ * nothing if there is none: they are then 0 or "Infinity". */
 static bool read_sample(const json_t *memory, size_t series, size_t index, struct dl4j_memory *out)
 {
     const json_t *values = json_array_get(json_object_get(memory, "values"), series);
     const json_t *newest = json_array_get(json_object_get(memory, "currentBytes"), series);
     const json_t *fraction = json_array_get(values, index);
     out->max = whole_value(json_array_get(json_object_get(memory, "maxBytes"), series));
+    bool is_newest = newest && index + 1 == json_array_size(values);
     double bytes = (double)(float)json_number_value(fraction) * (double)out->max;
-    if (!json_is_number(fraction) || !(fabs(bytes) < (double)TL_LATEST))
+    if (!fraction || (out->max && !json_is_number(fraction)) || !(fabs(bytes) < (double)TL_LATEST))
         return false;
-    out->current =
-        newest && index + 1 == json_array_size(values) ? whole_value(newest) : llround(bytes);
+    out->current = is_newest ? json_integer_value(newest) : out->max ? llround(bytes) : TL_NONE;
     return true;
 }
 

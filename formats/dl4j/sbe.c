@@ -64,10 +64,10 @@ static void take_ids(struct tl_cursor *in, struct dl4j_record *record)
 
 static void read_static(struct tl_cursor *in, struct dl4j_record *record)
 {
-    enum { UNUSED = DL4J_TEXTS };
+    enum { UNUSED = DL4J_TEXTS, HARDWARE_ID };
     static const uint8_t texts[] = {DL4J_ARCH, DL4J_OS,      DL4J_JVM_NAME,    DL4J_JVM_VERSION,
                                     UNUSED,    DL4J_BACKEND, DL4J_DATA_TYPE,   DL4J_HOST,
-                                    UNUSED,    UNUSED,       DL4J_MODEL_CLASS, UNUSED};
+                                    UNUSED,    HARDWARE_ID,  DL4J_MODEL_CLASS, UNUSED};
     record->time_ms = take_long(in);
     uint64_t present = tl_take_little(in, 1);
     record->has_software = present & 1;
@@ -93,7 +93,9 @@ static void read_static(struct tl_cursor *in, struct dl4j_record *record)
     take_ids(in, record);
     for (size_t i = 0; i < TL_COUNT(texts); i++) {
         struct tl_str text = take_string(in);
-        if (texts[i] != UNUSED)
+        if (texts[i] == HARDWARE_ID)
+            record->hardware_id = text;
+        else if (texts[i] != UNUSED)
             record->texts[texts[i]] = text;
     }
 }

@@ -135,6 +135,10 @@ static void describe(struct dl4j_workers *workers, struct worker *worker,
         put_number(worker, "model", "layers", record->layers);
         put_number(worker, "model", "parameters", record->parameters);
     }
+    if (workers->is_live) { /* the first update may be minutes away */
+        tl_recorder_time(worker->recorder, record->time_ms * NS_PER_MS);
+        tl_recorder_advance(worker->recorder, worker->watermark);
+    }
 }
 
 static uint32_t new_track(struct worker *worker, struct tl_str name, const char *unit)
@@ -160,7 +164,8 @@ static void add_memory(struct worker *worker, uint32_t track, int64_t ts, struct
     struct tl_track_spec *spec = tl_recorder_track(worker->recorder, track);
     if (memory.max < INT64_MAX)
         spec->limit = TL_MAX(spec->limit, (double)memory.max);
-    tl_feed_counter(worker->feed, track, ts, (double)memory.current);
+    if (memory.current != TL_NONE)
+        tl_feed_counter(worker->feed, track, ts, (double)memory.current);
 }
 
 static void add_devices(struct dl4j_workers *workers, struct worker *worker, int64_t ts,
@@ -247,13 +252,18 @@ void dl4j_workers_add(struct dl4j_workers *workers, enum dl4j_kind kind,
 {
     if (kind == DL4J_OTHER)
         return;
+    if (kind == DL4J_TOO_INTRICATE) {
+        dl4j_workers_damage(workers, "bad_record", place,
+                            "a Java object should nest at most 64 deep, in 2 million parts");
+        return;
+    }
     if (kind == DL4J_MALFORMED || record->time_ms < 0 || record->time_ms > TL_LATEST / NS_PER_MS) {
         dl4j_workers_damage(workers, "bad_record", place, "expected a whole StatsListener record");
         return;
     }
     struct worker *worker = find_worker(workers, record);
     if (!worker)
-        dl4j_workers_damage(workers, "too_many_workers", place, "expected 4096 workers at most");
+        dl4j_workers_damage(workers, "too_many_workers", place, "expected 4,096 workers at most");
     else if (kind == DL4J_UPDATE)
         update(workers, worker, record, place);
     else if (!worker->is_described)

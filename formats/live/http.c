@@ -1,12 +1,11 @@
 #include "live/http.h"
 
 #include <microhttpd.h>
-#include <stdatomic.h>
 #include <unistd.h>
 
 #include "base/spool.h"
 
-enum { STALL_SECONDS = 10, MOST_CONNECTIONS = 4096, BODIES_HELD = 4 };
+enum { BODIES_HELD = 4 };
 
 struct tl_http {
     struct tl_http_options options;
@@ -15,7 +14,8 @@ struct tl_http {
     struct tl_input *lines;
     int64_t taken;
     size_t held; /* in unfinished bodies */
-    _Atomic int64_t count, faults[TL_HTTP_FAULTS];
+    struct tl_live_faults *faults;
+    _Atomic int64_t count, connections;
     _Atomic bool stopping;
 };
 
@@ -25,10 +25,12 @@ struct exchange {
     bool is_unanswered;
 };
 
+/* A body without its request is refused here too. Taken for a log, it would be saved as it is. */
 bool tl_http_recognises(struct tl_str first)
 {
-    static const char *const methods[] = {"POST", "GET ", "HEAD", "PUT ", "OPTI"};
-    return tl_str_index(first, methods, TL_COUNT(methods)) >= 0;
+    static const char *const methods[] = {"POST", "GET ", "HEAD", "PUT ", "OPTI", "PATC",
+                                          "DELE", "CONN", "TRAC", "PRI ", "post"};
+    return tl_str_index(first, methods, TL_COUNT(methods)) >= 0 || tl_str_starts(first, "{\"");
 }
 
 static struct exchange *exchange_of(struct MHD_Connection *connection)
@@ -53,9 +55,10 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
         *state = exchange = tl_alloc(sizeof *exchange);
         exchange->is_unanswered = true;
     } else if (exchange) {
-        http->faults[TL_HTTP_BROKEN] += exchange->is_unanswered && !http->stopping;
+        http->faults->counts[TL_BROKEN_REQUEST] += exchange->is_unanswered && !http->stopping;
         conclude(http, exchange);
         free(exchange);
+        http->connections--;
     }
 }
 
@@ -90,7 +93,7 @@ static enum MHD_Result on_headers(struct tl_http *http, struct MHD_Connection *c
         return answer(http, connection, MHD_HTTP_FORBIDDEN, "Web pages may not post here.\n");
     if (!length || strtoull(length, NULL, 10) <= http->options.longest_body)
         return MHD_YES;
-    http->faults[TL_HTTP_OVERSIZED]++;
+    http->faults->counts[TL_OVERSIZED_REQUEST]++;
     return answer(http, connection, MHD_HTTP_CONTENT_TOO_LARGE, "The body is too large.\n");
 }
 
@@ -99,7 +102,7 @@ static enum MHD_Result on_part(struct tl_http *http, struct exchange *exchange, 
     size_t longest = http->options.longest_body, length = exchange->body.n + part.n;
     /* When memory is short it is the large bodies that go. */
     if (length > longest || (http->held > BODIES_HELD * longest && length > longest / 64)) {
-        http->faults[TL_HTTP_OVERSIZED]++;
+        http->faults->counts[TL_OVERSIZED_REQUEST]++;
         conclude(http, exchange);
         return MHD_NO;
     }
@@ -110,17 +113,18 @@ static enum MHD_Result on_part(struct tl_http *http, struct exchange *exchange, 
 
 static enum MHD_Result on_body(struct tl_http *http, struct MHD_Connection *connection)
 {
-    struct tl_buf *body = &exchange_of(connection)->body;
-    if (!http->options.accepts(tl_buf_text(body))) {
-        http->faults[TL_HTTP_MALFORMED]++;
-        return answer(http, connection, MHD_HTTP_BAD_REQUEST, "The body is no record.\n");
+    struct tl_buf line = {0};
+    bool is_admitted = http->options.admit(tl_buf_text(&exchange_of(connection)->body), &line);
+    if (is_admitted) {
+        tl_buf_putc(&line, '\n');
+        tl_spool_write(&http->spool, tl_buf_text(&line));
+        http->count++;
+    } else {
+        http->faults->counts[TL_MALFORMED_REQUEST]++;
     }
-    for (char *newline = body->p; (newline = strchr(newline, '\n'));)
-        *newline = ' ';
-    tl_spool_write(&http->spool, tl_buf_text(body));
-    tl_spool_write(&http->spool, TL_STR("\n"));
-    http->count++;
-    return answer(http, connection, MHD_HTTP_OK, "");
+    tl_buf_free(&line);
+    return is_admitted ? answer(http, connection, MHD_HTTP_OK, "")
+                       : answer(http, connection, MHD_HTTP_BAD_REQUEST, "The body is no record.\n");
 }
 
 static enum MHD_Result on_request(void *context, struct MHD_Connection *connection, const char *url,
@@ -138,20 +142,25 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     return on_headers(context, connection, method);
 }
 
-static ptrdiff_t produce(struct tl_input *input, char *out, size_t room)
-{
-    return (ptrdiff_t)tl_spool_read(input->state, out, room);
-}
-
-struct tl_http *tl_http_new(const struct tl_http_options *options)
+struct tl_http *tl_http_new(const struct tl_http_options *options, struct tl_live_faults *faults)
 {
     struct tl_http *http = tl_alloc(sizeof *http);
     http->options = *options;
+    http->faults = faults;
     http->spool = TL_SPOOL;
-    http->lines = tl_input_from_memory("POST", TL_NO_STR);
-    http->lines->produce = produce;
-    http->lines->state = &http->spool;
+    http->lines = tl_spool_input(&http->spool, "POST");
     return http;
+}
+
+/* The daemon's own limit would close connections without a word, so it is set out of reach. */
+static struct MHD_Daemon *start_daemon(struct tl_http *http)
+{
+    return MHD_start_daemon(MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_NO_LISTEN_SOCKET | MHD_USE_ITC,
+                            0, NULL, NULL, on_request, http, MHD_OPTION_NOTIFY_CONNECTION,
+                            on_connection, http, MHD_OPTION_URI_LOG_CALLBACK, on_request_line, http,
+                            MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)TL_STALL_SECONDS,
+                            MHD_OPTION_CONNECTION_LIMIT, 2U * TL_MOST_HTTP_CONNECTIONS,
+                            MHD_OPTION_END);
 }
 
 void tl_http_serve(struct tl_http *http, int fd)
@@ -159,17 +168,16 @@ void tl_http_serve(struct tl_http *http, int fd)
     struct sockaddr_storage peer;
     socklen_t length = sizeof peer;
     if (!http->daemon)
-        http->daemon = MHD_start_daemon(
-            MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_NO_LISTEN_SOCKET | MHD_USE_ITC, 0, NULL, NULL,
-            on_request, http, MHD_OPTION_NOTIFY_CONNECTION, on_connection, http,
-            MHD_OPTION_URI_LOG_CALLBACK, on_request_line, http, MHD_OPTION_CONNECTION_TIMEOUT,
-            (unsigned)STALL_SECONDS, MHD_OPTION_CONNECTION_LIMIT, (unsigned)MOST_CONNECTIONS,
-            MHD_OPTION_END);
-    bool is_usable = http->daemon && getpeername(fd, (struct sockaddr *)&peer, &length) == 0;
-    if (!is_usable)
+        http->daemon = start_daemon(http);
+    bool is_full = http->connections >= TL_MOST_HTTP_CONNECTIONS;
+    if (is_full || !http->daemon || getpeername(fd, (struct sockaddr *)&peer, &length) < 0) {
         close(fd);
-    if (!is_usable || !MHD_add_connection(http->daemon, fd, (struct sockaddr *)&peer, length))
-        http->faults[TL_HTTP_BROKEN]++;
+        http->faults->counts[is_full ? TL_SURPLUS_REQUEST : TL_BROKEN_REQUEST]++;
+    } else if (MHD_add_connection(http->daemon, fd, (struct sockaddr *)&peer, length)) {
+        http->connections++;
+    } else { /* it has closed the socket */
+        http->faults->counts[TL_BROKEN_REQUEST]++;
+    }
 }
 
 void tl_http_stop(struct tl_http *http)
@@ -187,11 +195,6 @@ void tl_http_free(struct tl_http *http)
     free(http);
 }
 
-bool tl_http_is_serving(const struct tl_http *http)
-{
-    return http->daemon;
-}
-
 int64_t tl_http_count(const struct tl_http *http)
 {
     return http->count;
@@ -204,9 +207,4 @@ bool tl_http_next(struct tl_http *http, struct tl_str *body)
     http->taken++;
     http->lines->ended = false;
     return tl_input_line(http->lines, SIZE_MAX, body);
-}
-
-int64_t tl_http_take_faults(struct tl_http *http, enum tl_http_fault fault)
-{
-    return atomic_exchange(&http->faults[fault], 0);
 }

@@ -2,14 +2,13 @@
  * their bodies. A request that stalls, is too large or is malformed is dropped and counted. */
 #pragma once
 
-#include "base/input.h"
-
-enum tl_http_fault { TL_HTTP_BROKEN, TL_HTTP_OVERSIZED, TL_HTTP_MALFORMED, TL_HTTP_FAULTS };
+#include "live/faults.h"
 
 struct tl_http_options {
     size_t longest_body;
-    /* Whether a padded body is one JSON text worth queueing. Called on the receiving thread. */
-    bool (*accepts)(struct tl_str body);
+    /* Makes of a padded body the one line to queue, or returns false to refuse it. Called on the
+     * receiving thread, before anything can reach a disk. */
+    bool (*admit)(struct tl_str body, struct tl_buf *line);
 };
 
 struct tl_http;
@@ -18,17 +17,14 @@ struct tl_http;
 #define TL_HTTP_SIGNATURE 4
 bool tl_http_recognises(struct tl_str first);
 
-struct tl_http *tl_http_new(const struct tl_http_options *options);
+struct tl_http *tl_http_new(const struct tl_http_options *options, struct tl_live_faults *faults);
 /* Takes over `fd`. */
 void tl_http_serve(struct tl_http *http, int fd);
 /* Closes the connections. What is queued can still be taken. */
 void tl_http_stop(struct tl_http *http);
 void tl_http_free(struct tl_http *http);
 
-bool tl_http_is_serving(const struct tl_http *http);
 /* Bodies queued so far, taken or not. */
 int64_t tl_http_count(const struct tl_http *http);
 /* The next body, as one line, borrowed until the next call. False if there is none for now. */
 bool tl_http_next(struct tl_http *http, struct tl_str *body);
-/* The requests dropped for this reason since the last call. */
-int64_t tl_http_take_faults(struct tl_http *http, enum tl_http_fault fault);

@@ -18,24 +18,20 @@ void tl_live_decode(struct tl_listener *listener, struct tl_job *job, const char
 {
     struct tl_timely_receiver *timely = tl_timely_receiver_new(job, variant);
     struct dl4j_receiver *dl4j = dl4j_receiver_new(job, listener);
-    int64_t count = 0;
+
     for (bool finished = false, busy = false; !finished || busy;) {
         finished = tl_listener_finished(listener);
-        for (struct tl_connection *connection; (connection = tl_listener_next(listener)); count++)
+        for (struct tl_connection *connection; (connection = tl_listener_next(listener));)
             tl_timely_receiver_add(timely, connection);
         busy = tl_timely_receiver_read(timely);
         busy |= dl4j_receiver_read(dl4j);
+        tl_listener_report_faults(listener, job);
         tl_buf_flush(tl_job_output(job));
         if (!busy && !finished)
             usleep(REST_US);
     }
     tl_timely_receiver_close(timely);
     dl4j_receiver_close(dl4j);
-    count += tl_http_count(tl_listener_http(listener));
-    struct tl_error error;
-    if (tl_listener_close(listener, &error) < 0)
-        tl_job_fail(job, "--save", "not_saved", "%s", error.text);
-    if (!count)
-        tl_job_fail(job, "--listen", "no_traces", "nothing was received");
+    tl_listener_close(listener, job);
     tl_job_finish(job);
 }

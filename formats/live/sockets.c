@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <netdb.h>
+#include <netinet/tcp.h>
 #include <signal.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -9,7 +10,7 @@
 #include "base/options.h"
 #include "base/units.h"
 
-enum { HIGHEST_PORT = 65535 };
+enum { HIGHEST_PORT = 65535, PROBE_SECONDS = 30 };
 
 static void announce(int fd)
 {
@@ -62,6 +63,27 @@ int tl_socket_listen(const char *address, struct tl_error *error)
     return fd;
 }
 
+int tl_socket_accept(int listening)
+{
+    int fd = accept4(listening, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    if (fd >= 0) {
+        setsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &(int){1}, sizeof(int));
+        setsockopt(fd, IPPROTO_TCP, TCP_KEEPIDLE, &(int){PROBE_SECONDS}, sizeof(int));
+        setsockopt(fd, IPPROTO_TCP, TCP_KEEPINTVL, &(int){PROBE_SECONDS}, sizeof(int));
+    }
+    return fd;
+}
+
+void tl_socket_await(int fd, int bytes)
+{
+    setsockopt(fd, SOL_SOCKET, SO_RCVLOWAT, &bytes, sizeof bytes);
+}
+
+static int by_descriptor(const void *a, const void *b)
+{
+    return TL_ORDER(((const struct pollfd *)a)->fd, ((const struct pollfd *)b)->fd);
+}
+
 /* The parent has threads, so nothing here may allocate or lock. */
 static _Noreturn void discard_until_closed(struct pollfd *sockets, size_t count)
 {
@@ -88,10 +110,11 @@ static _Noreturn void discard_until_closed(struct pollfd *sockets, size_t count)
 
 void tl_sockets_hand_over(struct pollfd *sockets, size_t count)
 {
+    qsort(sockets, count, sizeof *sockets, by_descriptor);
     pid_t child = count ? fork() : -1;
     if (child == 0)
         discard_until_closed(sockets, count);
     if (child > 0)
-        tl_warn("the program is still connected; process %ld discards what it sends until it ends",
+        tl_warn("a sender is still connected; process %ld discards what it sends until it ends",
                 (long)child);
 }

@@ -32,9 +32,10 @@ static bool read_greeting(struct tl_timely_log *log)
     if (log->greeted)
         return true;
     struct tl_str bytes = tl_input_peek(log->input, LONGEST_GREETING);
-    if (bytes.n < LONGEST_GREETING && log->live)
+    size_t length = tl_timely_greeting(bytes, &log->worker);
+    if (!length && bytes.n < LONGEST_GREETING && log->live)
         return false;
-    tl_input_skip(log->input, tl_timely_greeting(bytes, &log->worker));
+    tl_input_skip(log->input, length);
     return log->greeted = true;
 }
 
@@ -134,6 +135,12 @@ static bool read_frame(struct tl_timely_log *log)
         log->has_records |= log->frame.events.n > 0;
         return true;
     }
+}
+
+bool tl_timely_log_is_midway(const struct tl_timely_log *log)
+{
+    return log->live && !log->ended && log->input->ended && !log->frame.events.n &&
+           tl_input_peek(log->input, 0).n > log->taken;
 }
 
 const struct tl_timely_event *tl_timely_log_refill(struct tl_timely_log *log)

@@ -7,6 +7,7 @@
 struct tl_timely_log {
     struct tl_input *input; /* borrowed */
     bool live;              /* an input that has ended has only run dry for now */
+    bool quiet;             /* live, and nothing has come for a while */
     bool stopped;           /* by the user, so stopping short is no damage */
     int64_t worker;         /* TL_NONE if unknown */
     const struct tl_timely_layout *layout;
@@ -16,7 +17,7 @@ struct tl_timely_log {
     /* The first thing wrong with it, and how many there were. */
     const char *fault, *expected;
     uint64_t fault_at;
-    int64_t fault_count;
+    int64_t fault_count; /* those not yet reported */
 
     uint64_t layouts, agreed_until; /* those still possible, which read the same up to there */
     bool greeted, has_records;
@@ -32,6 +33,9 @@ void tl_timely_log_close(struct tl_timely_log *log);
 /* Reads far enough to know the layout and, if anything tells it, the worker. No event is taken.
  * False if a live log must wait for more. */
 bool tl_timely_log_identify(struct tl_timely_log *log);
+
+/* Whether a live log has been read as far as it can be, and that is not to the end of a frame. */
+bool tl_timely_log_is_midway(const struct tl_timely_log *log);
 
 const struct tl_timely_event *tl_timely_log_refill(struct tl_timely_log *log);
 

@@ -172,19 +172,30 @@ static struct tl_timely_log *earliest_log(struct tl_timely_worker *worker, int64
     return earliest;
 }
 
-/* Only the worker's own log has spans, so only it need be waited for. A late event of another log
- * is still in order among its kind. */
+/* Only the worker's own log has spans, so only it need be waited for, and not for long. A late
+ * event is still in order among its kind. */
 static int64_t watermark(const struct tl_timely_worker *worker, bool caught_up)
 {
     int64_t ts = worker->latest + caught_up;
     TL_EACH (entry, worker->logs) {
         const struct tl_timely_log *log = *entry;
-        if (log->layout->stream != TL_WORKER_LOG || log->ended)
+        if (log->layout->stream != TL_WORKER_LOG || log->ended || log->quiet)
             continue;
         if (log->next == log->frame.events.n)
             ts = TL_MIN(ts, TL_MAX(log->position.latest, log->position.frontier));
     }
     return ts;
+}
+
+static void report_faults(struct tl_timely_worker *worker, struct tl_timely_log *log)
+{
+    if (!log->fault_count)
+        return;
+    const struct tl_place place = {log->input->name, 0, log->fault_at};
+    tl_recorder_damage(worker->recorder, log->fault, &place, "%s", log->expected);
+    tl_recorder_repeat(worker->recorder, log->fault, log->fault_count - 1);
+    tl_job_mark_failed(worker->job, log->input->name);
+    log->fault_count = 0;
 }
 
 bool tl_timely_worker_read(struct tl_timely_worker *worker)
@@ -203,6 +214,9 @@ bool tl_timely_worker_read(struct tl_timely_worker *worker)
                                    "a log should hold the records of one worker");
         }
     }
+    if (worker->job->outlet->live)
+        TL_EACH (log, worker->logs)
+            report_faults(worker, *log);
     tl_graph_declare(&worker->dataflows.graph);
     tl_recorder_advance(worker->recorder, watermark(worker, left > 0));
     return !left;
@@ -218,17 +232,11 @@ void tl_timely_worker_close(struct tl_timely_worker *worker)
             tl_recorder_info(recorder, "events", tl_str_of(tl_timely_kind_names[kind]),
                              tl_str_between(digits, tl_write_int(digits, worker->counts[kind])));
     }
-    TL_EACH (entry, worker->logs) {
-        const struct tl_timely_log *log = *entry;
-        const struct tl_place place = {log->input->name, 0, log->fault_at};
-        if (log->fault) {
-            tl_recorder_damage(recorder, log->fault, &place, "%s", log->expected);
-            tl_recorder_repeat(recorder, log->fault, log->fault_count - 1);
-            tl_job_mark_failed(worker->job, log->input->name);
-        } else if (log->position.capabilities != -1) {
+    TL_EACH (log, worker->logs) {
+        report_faults(worker, *log);
+        if (!(*log)->fault && (*log)->position.capabilities != -1)
             tl_recorder_problem(recorder, "stopped", NULL,
                                 "collection was stopped while the worker was still running");
-        }
     }
     tl_recorder_close(recorder);
     tl_timely_arrangements_free(&worker->arrangements);

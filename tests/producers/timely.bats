@@ -79,3 +79,17 @@ two_processes() {
     is_whole_run_of 2
     contains "$(pick edge_progress .produced <all | jq 'add > 0')" true
 }
+
+@test "a program that pauses shows all that it has done within 3 s, and is not dropped" {
+    for release in 0.12 0.29 newest; do
+        built=$(program $release)
+        listening bash -c 'tl-decode --listen 0 | tee all | tl-render-text --every 2s -o live.txt'
+        PAUSE_AFTER=4 TIMELY_WORKER_LOG_ADDR=127.0.0.1:$port DIFFERENTIAL_LOG_ADDR=127.0.0.1:$port \
+            "$built" -w 2 >printed &
+        eventually awk 'END { exit NR != 2 }' printed
+        sleep 3
+        grep -E "^ *$((5 * BATCH)) .*Edges" live.txt
+        wait $! "$listener"
+        is_whole_run_of 2
+    done
+}

@@ -1,4 +1,5 @@
 //! Reachability in a graph that gains BATCH distinct edges in each of ROUNDS rounds.
+//! It idles for 13 seconds after round PAUSE_AFTER, if that is set.
 //! files.rs and sockets.rs are the lines of tl-inputs(7).
 use differential_dataflow::input::Input;
 use differential_dataflow::operators::*;
@@ -37,6 +38,13 @@ fn main() {
             input.flush();
             while probe.less_than(input.time()) {
                 worker.step_or_park(None);
+            }
+            if std::env::var("PAUSE_AFTER") == Ok(round.to_string()) {
+                println!("pausing");
+                let until = std::time::Instant::now() + std::time::Duration::from_secs(13);
+                while let Some(left) = until.checked_duration_since(std::time::Instant::now()) {
+                    worker.step_or_park(Some(left));
+                }
             }
         }
     })
