@@ -82,3 +82,14 @@ values() {
     same "$(values jvm <out) $(values off_heap <out)" '[256,512,769] [77]'
     same "$(pick info 'select(.key | test("device_")).key' <out)" '["device_0"]'
 }
+
+@test "PyTorch's and Ascend's memory is in bytes too, and a device's has its limit" {
+    jq -n '{deviceProperties: [range(2) | {id: ., name: "Card", totalGlobalMem: (1000 + .)}], traceEvents: [
+        {ph: "i", cat: "cpu_instant_event", name: "[memory]", pid: 1, tid: 1, ts: 1,
+         args: {"Device Id": 1, "Total Allocated": 500, "Total Reserved": 950}},
+        {ph: "C", name: "APP/HBM", pid: 2, ts: 1, args: {KB: 3}}]}' | tl-decode | tl-summarize >out
+    same "$(pick track 'select(.unit == "bytes") | [.name, .limit]' <out | jq -c sort)" \
+        '[["Device 1 memory allocated",1001],["Device 1 memory reserved",1001],["NPU APP/HBM",null]]'
+    same "$(pick series .max <out | jq -c sort) $(pick info .key <out)" '[500,950,3072] ["device_1","device_1_max"]'
+    same "$(pick finding 'select(.kind == "memory_limit").name' <out)" '["Device 1 memory reserved"]'
+}

@@ -21,5 +21,5 @@ eventually() {
 }
 
 teardown() {
-    [ -z "${listener:-}" ] || kill -KILL -- "-$listener" 2>/dev/null || true
+    [ -z "${listener:-}" ] || { kill -KILL -- "-$listener" && wait "$listener"; } 2>/dev/null || true
 }

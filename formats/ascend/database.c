@@ -325,7 +325,7 @@ static void read_marked_operator(struct database *database, sqlite3_stmt *row)
 static void read_memory(struct database *database, sqlite3_stmt *row)
 {
     for (int column = 2; column <= 3; column++) {
-        char *name = tl_format("%s memory %s", string_at(database, row, 1)->key.text.p,
+        char *name = tl_format("NPU %s memory %s", string_at(database, row, 1)->key.text.p,
                                column == 2 ? "allocated" : "reserved");
         const struct tl_track_spec spec = {
             .kind = TL_TRACK_COUNTER, .name = label_of(database, tl_str_of(name)), .unit = "bytes"};

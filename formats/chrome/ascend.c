@@ -2,6 +2,8 @@
  * and thread, which can come anywhere in the file, so most is settled at the end, by track. */
 #include "training/ascend.h"
 
+#include <math.h>
+
 #include "base/map.h"
 #include "chrome/producers.h"
 
@@ -50,6 +52,24 @@ bool ascend_refine_span(struct chrome_translator *translator, const struct chrom
         span->launch = launch;
         return chrome_hold(translator, event, span);
     }
+    return true;
+}
+
+bool ascend_count_memory(struct chrome_translator *translator, const struct chrome_event *event,
+                         const struct tl_fields *args)
+{
+    struct tl_str kib = args->members.n == 1 ? tl_field_json(args, "KB") : TL_NO_STR;
+    struct tl_str name = kib.p && event->name ? event->name->key.text : TL_NO_STR;
+    if (!tl_str_starts(name, "APP/") && !tl_str_starts(name, "Device/"))
+        return false;
+    struct tl_feed *feed = translator->parser.feed;
+    translator->text.n = 0;
+    tl_buf_printf(&translator->text, "NPU %.*s", TL_STR_ARG(name));
+    const struct tl_track_spec spec = {.kind = TL_TRACK_COUNTER,
+                                       .pid = event->pid,
+                                       .name = tl_feed_label(feed, tl_buf_text(&translator->text)),
+                                       .unit = "bytes"};
+    tl_feed_counter(feed, tl_feed_track(feed, &spec), event->ts, 1024 * tl_value_real(kib, NAN));
     return true;
 }
 

@@ -100,7 +100,7 @@ bool chrome_wants_property(struct tl_str key)
 {
     return tl_str_is(key, "metadata") || tl_str_is(key, "otherData") ||
            tl_str_is(key, "baseTimeNanoseconds") || tl_str_is(key, "distributedInfo") ||
-           tl_str_is(key, "host_name");
+           tl_str_is(key, "host_name") || tl_str_is(key, "deviceProperties");
 }
 
 static void describe(struct tl_recorder *recorder, struct tl_str object)
@@ -139,4 +139,6 @@ void chrome_finish_producers(struct chrome_translator *translator, const char *p
     for (size_t i = 0; i < count; i++) /* last, since these records fix the source's name */
         if (tl_str_is(properties[i].key, "metadata") || tl_str_is(properties[i].key, "otherData"))
             describe(recorder, properties[i].value);
+        else if (tl_str_is(properties[i].key, "deviceProperties"))
+            pytorch_read_devices(recorder, properties[i].value);
 }

@@ -64,9 +64,13 @@ bool pytorch_refine_span(struct chrome_translator *translator, const struct chro
 void pytorch_count_memory(struct chrome_translator *translator, const struct chrome_event *event);
 /* The rank that the start of a file gives, or TL_NONE. */
 int64_t pytorch_rank_in(struct tl_str head);
+void pytorch_read_devices(struct tl_recorder *recorder, struct tl_str json);
 void pytorch_read_distributed_info(struct rank *rank, struct tl_str json);
 void pytorch_gather_calls(struct chrome_translator *translator, struct rank *rank);
 
 bool ascend_refine_span(struct chrome_translator *translator, const struct chrome_event *event,
                         struct tl_span_event *span);
+/* False if the counter event is not one of the NPU's memory. */
+bool ascend_count_memory(struct chrome_translator *translator, const struct chrome_event *event,
+                         const struct tl_fields *args);
 void ascend_finish(struct chrome_translator *translator, struct rank *rank);

@@ -255,6 +255,50 @@ static void read_group(struct rank *rank, struct tl_fields *group)
     rank->has_subgroups |= size < rank->world_size;
 }
 
+static void describe_device(struct tl_recorder *recorder, int64_t id, const char *suffix,
+                            struct tl_str value)
+{
+    char *key = tl_format("device_%lld%s", (long long)id, suffix);
+    if (value.p)
+        tl_recorder_info(recorder, "hardware", tl_str_of(key), value);
+    free(key);
+}
+
+/* Gives the device's memory counters their limit, and returns whether any track is that device's.
+ */
+static bool limit_device(struct tl_recorder *recorder, int64_t id, double bytes)
+{
+    char *prefix = tl_format("Device %lld memory ", (long long)id);
+    bool is_used = false;
+    for (uint32_t track = tl_recorder_track_count(recorder); track; track--) {
+        struct tl_track_spec *spec = tl_recorder_track(recorder, track);
+        bool is_memory = spec->unit && spec->name && tl_str_starts(spec->name->key.text, prefix);
+        if (is_memory)
+            spec->limit = bytes;
+        is_used |= is_memory || (spec->kind == TL_TRACK_DEVICE && spec->pid.form == TL_NUMERIC &&
+                                 spec->pid.number == id);
+    }
+    free(prefix);
+    return is_used;
+}
+
+/* Every rank lists all the devices of its machine, but uses few. */
+void pytorch_read_devices(struct tl_recorder *recorder, struct tl_str json)
+{
+    enum { MOST_DEVICES = 256 };
+    struct tl_fields device = {0};
+    struct tl_str item;
+    for (int left = MOST_DEVICES;
+         left-- && tl_next_item(&json, &item) && tl_fields_parse(&device, item);) {
+        int64_t id = tl_field_int(&device, "id", -1);
+        if (!limit_device(recorder, id, tl_field_real(&device, "totalGlobalMem", 0)))
+            continue;
+        describe_device(recorder, id, "", tl_field_json(&device, "name"));
+        describe_device(recorder, id, "_max", tl_field_json(&device, "totalGlobalMem"));
+    }
+    tl_fields_free(&device);
+}
+
 void pytorch_read_distributed_info(struct rank *rank, struct tl_str json)
 {
     struct tl_fields info = {0}, group = {0};

@@ -211,6 +211,8 @@ static enum chrome_verdict on_counter(struct chrome_translator *translator,
     struct tl_buf *name = &translator->text;
     if (!args->members.n)
         return CHROME_BAD_COUNTER;
+    if (ascend_count_memory(translator, event, args))
+        return CHROME_DONE;
     name->n = 0;
     if (event->name)
         tl_buf_printf(name, "%.*s ", TL_STR_ARG(event->name->key.text));

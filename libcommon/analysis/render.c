@@ -43,6 +43,8 @@ static void redraw(void *context, struct tl_results *results)
     const struct redrawing *redrawing = context;
     const struct tl_renderer *renderer = redrawing->renderer;
     struct tl_buf report = {0};
+    if (!redrawing->path && !results->catalog->sources.all.n)
+        return; /* an empty report would wipe out the message that says where to connect */
     if (redrawing->path)
         tl_output_open(&report, redrawing->path);
     renderer->render(renderer->context, results, &report);
