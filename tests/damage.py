@@ -60,6 +60,7 @@ def between_armnn_packets(data: bytes, cut: int) -> bool:
 
 # Where a cut leaves what the format's writers could have written. Any other format must notice.
 MAY_PASS: dict[str, Callable[[bytes, int, Outcome], bool]] = {
+    "ascend-summary": lambda data, cut, _: b"," not in data[cut:].split(b"\n")[0] or data[:cut].endswith(b"\n"),
     "chrome": lambda data, cut, outcome: "unclosed_array" in outcome.problems,
     "ftrace": lambda data, cut, outcome: (
         data[cut - 1] == ord("\n") or "unended_line" in outcome.problems

@@ -48,13 +48,13 @@ static void add_stage(struct cluster *cluster, struct tl_str list)
 
 static void add_row(struct cluster *cluster, const struct ascend_row *row)
 {
-    if (tl_str_is(row->cells[ASCEND_TYPE], "stage")) {
+    if (!row->is_cut && tl_str_is(row->cells[ASCEND_TYPE], "stage")) {
         add_stage(cluster, row->cells[ASCEND_INDEX]);
         return;
     }
     struct step step = {ascend_number(row->cells[ASCEND_INDEX], 0),
                         ascend_number(row->cells[ASCEND_STEP], 0), .row = row};
-    bool is_valid = step.rank != TL_NONE || !row->cells[ASCEND_TYPE].p;
+    bool is_valid = !row->is_cut && (step.rank != TL_NONE || !row->cells[ASCEND_TYPE].p);
     for (int column = ASCEND_COMPUTING; column < ASCEND_COLUMNS; column++) {
         step.ns[column] = ascend_number(row->cells[column], ASCEND_US);
         is_valid &= column == ASCEND_PREPARING || (uint64_t)step.ns[column] < TL_LATEST >> 20;

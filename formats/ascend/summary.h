@@ -24,6 +24,7 @@ struct ascend_row {
     struct tl_str cells[ASCEND_COLUMNS];
     const char *file;
     uint64_t line;
+    bool is_cut;
 };
 
 struct ascend_operator {

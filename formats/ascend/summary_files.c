@@ -26,14 +26,14 @@ bool ascend_is_summary(struct tl_str head, const char *path)
            tl_sqlite_has_table(head, path, "ClusterStepTraceTime");
 }
 
-/* Only a stage's list of ranks is quoted. */
+/* Leaves `line` absent after its last cell. Only a stage's list of ranks is quoted. */
 static struct tl_str take_cell(struct tl_str *line)
 {
     const char *end = line->p + line->n, *p = line->p;
     for (bool quoted = false; p < end && (quoted || *p != ','); p++)
         quoted ^= *p == '"';
     struct tl_str cell = tl_str_between(line->p, p);
-    *line = tl_str_between(p + (p < end), end);
+    *line = p < end ? tl_str_between(p + 1, end) : TL_NO_STR;
     return cell;
 }
 
@@ -50,10 +50,11 @@ static void read_csv(struct tl_input *input, struct ascend_summary *summary)
             *TL_APPEND(columns) = tl_str_index(take_cell(&line), names, TL_COUNT(names));
         if (!line.n)
             continue;
-        for (size_t count = 0; line.n && count < columns.n; count++) {
-            struct tl_str cell = take_cell(&line);
-            if (columns.at[count] >= 0)
-                row.cells[columns.at[count]] = tl_arena_copy(&summary->texts, cell);
+        TL_EACH (column, columns) {
+            row.is_cut |= !line.p;
+            struct tl_str cell = line.p ? take_cell(&line) : TL_NO_STR;
+            if (*column >= 0)
+                row.cells[*column] = tl_arena_copy(&summary->texts, cell);
         }
         *TL_APPEND(summary->rows) = row;
     }

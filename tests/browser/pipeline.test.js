@@ -27,3 +27,16 @@ pageTest(
     assert.ok((await ui.texts("Traffic")).includes("8.00 KiB"));
   },
 );
+
+pageTest(
+  "passes are drawn where the device ran them, and missing arrows are owned up to",
+  report(`python3 '${generator}' nccl device --shape 2 1 1 && tl-report device --detail 10`),
+  { fragment: "view=pipeline" },
+  async (ui) => {
+    assert.match(await ui.text(".toolbar .note"), /arrows of 10 of 16 messages/);
+    assert.match(
+      await ui.tip(await ui.find(LANES, "B0", 1)),
+      /On the device\s*2.00 ms\s*On the host\s*500/,
+    );
+  },
+);

@@ -331,13 +331,13 @@ static void write_findings(struct tl_buf *out, const struct totals *totals)
 {
     struct tl_finding finding = {.stage = TL_SUMMARY_STAGE, .weight = TL_WEIGHT_WARNING - 5};
     finding.kind = "device_idle";
+    char *cause = tl_format("; %s of that is spent waiting for the host to launch work",
+                            tl_show_percent(totals->idle_host, totals->idle).text);
     if (totals->idle > totals->length / 4)
-        tl_finding_write(out, &finding,
-                         "Devices are idle for %s of their time (%s); %s of that is spent waiting "
-                         "for the host to launch work.",
+        tl_finding_write(out, &finding, "Devices are idle for %s of their time (%s)%s.",
                          tl_show_percent(totals->idle, totals->length).text,
-                         tl_show_time(totals->idle).text,
-                         tl_show_percent(totals->idle_host, totals->idle).text);
+                         tl_show_time(totals->idle).text, totals->idle_host > 0 ? cause : "");
+    free(cause);
     finding.kind = "exposed_communication";
     if (totals->exposed > totals->length / 5)
         tl_finding_write(

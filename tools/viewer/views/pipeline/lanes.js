@@ -72,14 +72,19 @@ function callBoxes(stats) {
 }
 
 /** @type {(pen: Pen, x1: number, y1: number, x2: number, y2: number, head: number) => void} */
-function traceArrow(pen, x1, y1, x2, y2, head) {
+function drawArrow(pen, x1, y1, x2, y2, head) {
   const angle = Math.atan2(y2 - y1, x2 - x1);
+  pen.beginPath();
   pen.moveTo(x1, y1);
   pen.lineTo(x2, y2);
+  pen.stroke();
+  pen.setLineDash([]);
+  pen.beginPath();
   for (const turn of [-0.45, 0.45]) {
     pen.moveTo(x2, y2);
     pen.lineTo(x2 - head * Math.cos(angle + turn), y2 - head * Math.sin(angle + turn));
   }
+  pen.stroke();
 }
 
 /** @type {(model: Model, choice: Choice) => {from: number, to: number, fromRow: number, toRow: number, flow: Row}[]} */
@@ -161,9 +166,7 @@ export function lanesChart(model, choice) {
     pen.globalAlpha = clamp(120 / shown.length, 0.12, 0.6);
     for (const { from, to, fromRow, toRow, flow } of shown) {
       pen.setLineDash(flow.inferred ? [3, 2] : []);
-      pen.beginPath();
-      traceArrow(pen, x(from), messageY(fromRow), x(to), messageY(toRow), Math.min(6, height / 5));
-      pen.stroke();
+      drawArrow(pen, x(from), messageY(fromRow), x(to), messageY(toRow), Math.min(6, height / 5));
     }
   }
 

@@ -3,12 +3,12 @@
 /** @import { Model, Row, View } from "../../model/types.js" */
 /** @import { Choices } from "../../ui/controls.js" */
 /** @import { Choice } from "./parts.js" */
-import { groupBy, naturalOrder } from "../../model/collections.js";
+import { groupBy, naturalOrder, sum } from "../../model/collections.js";
 import { sourceOrder } from "../../model/names.js";
 import { theme } from "../../ui/colors.js";
 import { card, chosen, picker, toolbar } from "../../ui/controls.js";
 import { fill, h, whenChanged } from "../../ui/dom.js";
-import { counted } from "../../ui/format.js";
+import { counted, showCount } from "../../ui/format.js";
 import { deviceBars, timeBars } from "./bars.js";
 import { lanesChart } from "./lanes.js";
 import { matrices } from "./matrices.js";
@@ -79,6 +79,20 @@ function omissions(model) {
   );
 }
 
+/** @param {Model} model */
+function missingArrows(model) {
+  const isMessage = (/** @type {Row} */ row) => row.cat === "p2p";
+  const all = sum(model.rows("flow_stats").filter(isMessage), (row) => row.count ?? 0);
+  const kept = model.rows("flows").filter(isMessage).length;
+  return (
+    kept < all &&
+    h(
+      "span.note",
+      `This page has the arrows of ${showCount(kept)} of ${counted(all, "message")}; choose others with --step, --ranks or --detail.`,
+    )
+  );
+}
+
 /** @type {View["mount"]} */
 function mount(root, model) {
   const stats = [...model.rows("ranks")].sort(byPlace);
@@ -90,7 +104,7 @@ function mount(root, model) {
     toolbar(
       picker("step", "Step", steps),
       pipelines.length > 2 && picker("pipeline", "Pipeline group", pipelines),
-      omissions(model),
+      omissions(model) || missingArrows(model),
     ),
     cards,
   );
