@@ -39,11 +39,11 @@ static void on_record(struct run *run, struct tl_reader *reader, const struct tl
         record->kind == TL_SPAN      ? run->exporter->span
         : record->kind == TL_COUNTER ? run->exporter->counter
                                      : NULL;
-    struct tl_event event;
+    const struct tl_event *event = NULL;
     struct tl_fields *fields;
-    if (take && tl_read_event(reader, &event)) {
+    if (take && (event = tl_read_event(reader))) {
         run->has_events = true;
-        take(&run->export, &event);
+        take(&run->export, event);
     } else if (record->kind == TL_OTHER_RECORD && (fields = tl_reader_fields(reader))) {
         on_result(run, record->type, record->line, fields);
     }

@@ -42,11 +42,11 @@ static void load(struct loader *loader, const struct tl_record *record)
                                                            : sql_table(database, record->type);
     if (!table || record->rejected)
         return;
-    struct tl_event event;
+    const struct tl_event *event = NULL;
     struct tl_fields *fields;
     if ((table == database->spans || table == database->counters) && !database->open_ended) {
-        if (tl_read_event(reader, &event))
-            sql_add_event(database, table, &event);
+        if ((event = tl_read_event(reader)))
+            sql_add_event(database, table, event);
     } else if ((fields = tl_reader_fields(reader))) {
         if (record->kind == TL_DECLARATION)
             sql_add_record(database, table, fields);

@@ -4,7 +4,7 @@
  * So choosing from each part of the input, and then from those choices, changes nothing. */
 #pragma once
 
-#include "base/alloc.h"
+#include "base/buf.h"
 
 struct tl_standing {
     int64_t length;
@@ -13,7 +13,7 @@ struct tl_standing {
 
 struct tl_kept {
     struct tl_standing standing;
-    size_t size; /* of `bytes` */
+    uint32_t size; /* of `bytes` */
     uint32_t cost;
     _Alignas(8) char bytes[];
 };
@@ -21,11 +21,21 @@ struct tl_kept {
 /* Zero but for the budget is empty. */
 struct tl_longest {
     int64_t budget, cost;
-    TL_VEC(struct tl_kept *) kept;
-    struct tl_arena arena;
+    struct tl_buf kept; /* one after another: see TL_EACH_KEPT */
+    size_t count;
     bool has_bar;
     struct tl_standing bar; /* the best item dropped so far */
 };
+
+TL_INLINE size_t tl_kept_size(size_t bytes)
+{
+    return sizeof(struct tl_kept) + (bytes + 7) / 8 * 8;
+}
+
+#define TL_EACH_KEPT(item, longest)                                                                \
+    for (struct tl_kept * (item) = (struct tl_kept *)(longest).kept.p;                             \
+         (item) && (char *)(item) < (longest).kept.p + (longest).kept.n;                           \
+         (item) = (struct tl_kept *)((char *)(item) + tl_kept_size((item)->size)))
 
 /* A quick test, to spare preparing an item that has no chance. */
 TL_INLINE bool tl_longest_may_keep(const struct tl_longest *longest, int64_t length)

@@ -100,19 +100,19 @@ TL_INLINE bool join_quickly(struct names *names, const struct tl_record *record)
     struct tl_track *track = tl_table_find(&catalog->tracks, id);
     if (!track || !track->declared)
         return false;
-    struct tl_event event;
+    const struct tl_event *event = NULL;
     bool needs_more = catalog->nodes.all.n || track->kind == TL_TRACK_CPU;
-    if (needs_more && !tl_read_event(names->reader, &event))
+    if (needs_more && !(event = tl_read_event(names->reader)))
         return true;
 
     struct tl_str joined = tl_track_joined(catalog, track);
     char *out = tl_buf_room(names->out, record->line.n + joined.n);
     out = tl_copy(tl_copy_padded(out, tl_str_between(record->line.p, split)), joined);
     tl_buf_commit(names->out, out);
-    if (needs_more && event.node && !event.name)
-        put_node(names->out, event.node);
-    if (needs_more && record->kind == TL_SPAN && event.name)
-        put_task(names->out, catalog, track, event.pid_json, event.name->text);
+    if (needs_more && event->node && !event->name)
+        put_node(names->out, event->node);
+    if (needs_more && record->kind == TL_SPAN && event->name)
+        put_task(names->out, catalog, track, event->pid_json, event->name->text);
     tl_buf_line(names->out, tl_str_between(split, end));
     return true;
 }

@@ -1,8 +1,10 @@
 #include "base/alloc.h"
 
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/diag.h"
 
@@ -26,14 +28,20 @@ static void *checked(void *memory)
     return memory;
 }
 
+/* Large tables are read at random, which small pages make slow. The hint covers every page of the
+ * allocation, because realloc cannot remap one whose pages differ. */
+static void *with_huge_pages(char *memory, size_t size)
+{
+    if (size >= 2 * HUGE_PAGE) {
+        size_t before = (uintptr_t)memory % (size_t)getpagesize();
+        madvise(memory - before, before + malloc_usable_size(memory), MADV_HUGEPAGE);
+    }
+    return memory;
+}
+
 void *tl_alloc(size_t size)
 {
-    char *memory = checked(calloc(1, size ? size : 1));
-    /* Large tables are read at random, which small pages make slow. It is only a hint. */
-    if (size >= 2 * HUGE_PAGE)
-        madvise(memory + -(uintptr_t)memory % HUGE_PAGE, (size / HUGE_PAGE - 1) * HUGE_PAGE,
-                MADV_HUGEPAGE);
-    return memory;
+    return with_huge_pages(checked(calloc(1, size ? size : 1)), size);
 }
 
 void *tl_alloc_aligned(size_t size)
@@ -43,7 +51,7 @@ void *tl_alloc_aligned(size_t size)
 
 void *tl_realloc(void *old, size_t size)
 {
-    return checked(realloc(old, size ? size : 1));
+    return with_huge_pages(checked(realloc(old, size ? size : 1)), size);
 }
 
 char *tl_format(const char *format, ...)
@@ -58,8 +66,10 @@ char *tl_format(const char *format, ...)
 
 void *tl_grow(void *items, size_t *cap, size_t wanted, size_t item_size)
 {
-    size_t grown = TL_MAX(wanted, *cap + *cap / 2 + 2);
-    char *bytes = checked(reallocarray(items, grown, item_size));
+    /* A large array is remapped, not copied, so it can grow by little. */
+    size_t grown = TL_MAX(wanted, *cap + *cap / (*cap * item_size < HUGE_PAGE ? 2 : 8) + 2);
+    char *bytes =
+        with_huge_pages(checked(reallocarray(items, grown, item_size)), grown * item_size);
     memset(bytes + *cap * item_size, 0, (grown - *cap) * item_size);
     *cap = grown;
     return bytes;

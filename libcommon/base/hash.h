@@ -12,6 +12,13 @@ uint64_t tl_hash_number(uint64_t seed, uint64_t number);
 /* Differs from run to run, so that no input can be chosen to collide in a table. */
 extern uint64_t tl_table_seed;
 
+/* For placing a number in a table. */
+TL_INLINE size_t tl_scramble(uint64_t key)
+{
+    unsigned __int128 product = (unsigned __int128)(key ^ tl_table_seed) * 0x9E3779B97F4A7C15U;
+    return (size_t)(((uint64_t)product ^ (uint64_t)(product >> 64)) * 0xD6E8FEB86659FD93U >> 32);
+}
+
 /* A second probe is a mispredicted branch, so tables that fit the cache are kept sparse. */
 TL_INLINE bool tl_table_is_crowded(size_t count, size_t slots)
 {

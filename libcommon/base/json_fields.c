@@ -46,15 +46,6 @@ void tl_fields_free(struct tl_fields *fields)
     *fields = (struct tl_fields){0};
 }
 
-struct tl_str tl_field_json(const struct tl_fields *fields, const char *key)
-{
-    struct tl_str wanted = tl_str_of(key);
-    for (size_t i = fields->members.n; i-- > 0;) /* as in jq, the last of two wins */
-        if (tl_str_eq(fields->members.at[i].key, wanted))
-            return fields->members.at[i].value;
-    return TL_NO_STR;
-}
-
 struct tl_str tl_value_text(struct tl_fields *owner, struct tl_str value)
 {
     struct tl_str text;
@@ -84,32 +75,6 @@ double tl_value_real(struct tl_str value, double otherwise)
     if (!value.n || tl_json_real(value.p, value.p + value.n, &number) != value.p + value.n)
         return otherwise;
     return number;
-}
-
-struct tl_str tl_field_text(struct tl_fields *fields, const char *key)
-{
-    return tl_value_text(fields, tl_field_json(fields, key));
-}
-
-bool tl_field_is(struct tl_fields *fields, const char *key, const char *text)
-{
-    struct tl_str found = tl_field_text(fields, key);
-    return found.p && tl_str_is(found, text);
-}
-
-int64_t tl_field_int(const struct tl_fields *fields, const char *key, int64_t otherwise)
-{
-    return tl_value_int(tl_field_json(fields, key), otherwise);
-}
-
-double tl_field_real(const struct tl_fields *fields, const char *key, double otherwise)
-{
-    return tl_value_real(tl_field_json(fields, key), otherwise);
-}
-
-bool tl_field_true(const struct tl_fields *fields, const char *key)
-{
-    return tl_str_is(tl_field_json(fields, key), "true");
 }
 
 bool tl_next_item(struct tl_str *array, struct tl_str *item)

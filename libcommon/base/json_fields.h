@@ -21,18 +21,46 @@ struct tl_fields {
 bool tl_fields_parse(struct tl_fields *fields, struct tl_str json);
 void tl_fields_free(struct tl_fields *fields);
 
-struct tl_str tl_field_json(const struct tl_fields *fields, const char *key);
-/* Decoded and borrowed until the next parse. Absent unless the member is a string. */
-struct tl_str tl_field_text(struct tl_fields *fields, const char *key);
-bool tl_field_is(struct tl_fields *fields, const char *key, const char *text);
-int64_t tl_field_int(const struct tl_fields *fields, const char *key, int64_t otherwise);
-double tl_field_real(const struct tl_fields *fields, const char *key, double otherwise);
-bool tl_field_true(const struct tl_fields *fields, const char *key);
-
-/* The same readings of a lone value. A number may be written inside a string. */
+/* Decoded and borrowed until the next parse. Absent unless the value is a string. */
 struct tl_str tl_value_text(struct tl_fields *owner, struct tl_str value);
+/* A number may be written inside a string. */
 int64_t tl_value_int(struct tl_str value, int64_t otherwise);
 double tl_value_real(struct tl_str value, double otherwise);
+
+/* Inline, so that comparing with a constant key needs no call. */
+TL_INLINE struct tl_str tl_field_json(const struct tl_fields *fields, const char *key)
+{
+    for (size_t i = fields->members.n; i-- > 0;) /* as in jq, the last of two wins */
+        if (tl_str_is(fields->members.at[i].key, key))
+            return fields->members.at[i].value;
+    return TL_NO_STR;
+}
+
+TL_INLINE struct tl_str tl_field_text(struct tl_fields *fields, const char *key)
+{
+    return tl_value_text(fields, tl_field_json(fields, key));
+}
+
+TL_INLINE bool tl_field_is(struct tl_fields *fields, const char *key, const char *text)
+{
+    struct tl_str found = tl_field_text(fields, key);
+    return found.p && tl_str_is(found, text);
+}
+
+TL_INLINE int64_t tl_field_int(const struct tl_fields *fields, const char *key, int64_t otherwise)
+{
+    return tl_value_int(tl_field_json(fields, key), otherwise);
+}
+
+TL_INLINE double tl_field_real(const struct tl_fields *fields, const char *key, double otherwise)
+{
+    return tl_value_real(tl_field_json(fields, key), otherwise);
+}
+
+TL_INLINE bool tl_field_true(const struct tl_fields *fields, const char *key)
+{
+    return tl_str_is(tl_field_json(fields, key), "true");
+}
 
 /* Takes the next item off an array's text: `while (tl_next_item(&array, &item))`. */
 bool tl_next_item(struct tl_str *array, struct tl_str *item);

@@ -40,6 +40,16 @@ TL_INLINE const char *tl_json_plain_run(const char *p, const char *end)
     return p + __builtin_ctz(mask);
 }
 
+/* The same for text such as names, whose length varies too much for a loop to be predicted. */
+TL_INLINE const char *tl_json_long_plain_run(const char *p, const char *end)
+{
+    uint64_t mask = 0;
+#pragma GCC unroll 3
+    for (int at = 0; at < 3 * TL_LANES; at += TL_LANES)
+        mask |= (uint64_t)tl_mask_special(p + at) << at;
+    return TL_LIKELY(mask) ? p + __builtin_ctzll(mask) : tl_json_plain_run(p, end);
+}
+
 /* Checks the rest of a string. `stop`, unless NULL, gets the position of a failure. */
 const char *tl_json_string_rest(const char *p, const char *end, const char **stop);
 
@@ -59,7 +69,7 @@ TL_INLINE const char *tl_json_string(const char *p, const char *end, struct tl_b
 {
     if (TL_UNLIKELY(*p != '"'))
         return NULL;
-    const char *stop = tl_json_plain_run(p + 1, end);
+    const char *stop = tl_json_long_plain_run(p + 1, end);
     if (TL_UNLIKELY(stop >= end || *stop != '"'))
         return tl_json_unescape(p, end, scratch, text);
     *text = tl_str_between(p + 1, stop);

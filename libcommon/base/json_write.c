@@ -39,8 +39,37 @@ static size_t put_special(struct tl_buf *buf, const char *p, const char *end)
     return length ? length : 1;
 }
 
+static bool are_plain(uint64_t bytes)
+{
+    const uint64_t ones = 0x0101010101010101U;
+    uint64_t borrows =
+        (bytes - ' ' * ones) | ((bytes ^ '"' * ones) - ones) | ((bytes ^ '\\' * ones) - ones);
+    return !((bytes | borrows) & 0x80 * ones);
+}
+
+/* Copies eight bytes at a time, the last of them overlapping, since `text` may have no padding. */
+static bool copy_if_plain(char *out, struct tl_str text)
+{
+    bool plain = true;
+    for (size_t at = 0; text.n < 8 && at < text.n; at++)
+        plain &= is_plain(out[at] = text.p[at]);
+    for (size_t next = 0; text.n >= 8 && next < text.n; next += 8) {
+        size_t at = TL_MIN(next, text.n - 8);
+        uint64_t bytes = tl_load64(text.p + at);
+        memcpy(out + at, &bytes, sizeof bytes);
+        plain &= are_plain(bytes);
+    }
+    return plain;
+}
+
 void tl_buf_string(struct tl_buf *buf, struct tl_str text)
 {
+    char *out = tl_buf_room(buf, text.n + 2);
+    if (TL_LIKELY(copy_if_plain(out + 1, text))) {
+        out[0] = out[text.n + 1] = '"';
+        buf->n += text.n + 2;
+        return;
+    }
     tl_buf_putc(buf, '"');
     for (size_t at = 0; at < text.n;) {
         size_t start = at;
@@ -51,21 +80,6 @@ void tl_buf_string(struct tl_buf *buf, struct tl_str text)
             at += put_special(buf, text.p + at, text.p + text.n);
     }
     tl_buf_putc(buf, '"');
-}
-
-void tl_put_text(struct tl_buf *buf, const char *key, struct tl_str text)
-{
-    if (!text.p) {
-        tl_put_json(buf, key, TL_NO_STR);
-        return;
-    }
-    tl_put_key(buf, key);
-    tl_buf_string(buf, text);
-}
-
-void tl_put_word(struct tl_buf *buf, const char *key, const char *text)
-{
-    tl_put_text(buf, key, tl_str_of(text));
 }
 
 void tl_put_real(struct tl_buf *buf, const char *key, double number)
@@ -83,17 +97,21 @@ void tl_put_bool(struct tl_buf *buf, const char *key, bool value)
 
 void tl_put_wide(struct tl_buf *buf, const char *key, __int128 number)
 {
-    char text[48];
-    char *end = text + sizeof text, *start = end;
-    unsigned __int128 left = number < 0 ? -(unsigned __int128)number : (unsigned __int128)number;
-    *--start = '"';
-    do
-        *--start = (char)('0' + (int)(left % 10));
-    while (left /= 10);
-    if (number < 0)
-        *--start = '-';
-    *--start = '"';
-    tl_put_json(buf, key, tl_str_between(start, end));
+    tl_put_key(buf, key);
+    char *out = tl_buf_room(buf, 2 * (size_t)TL_LONGEST_NUMBER);
+    *out++ = '"';
+    if (number >= -INT64_MAX && number <= INT64_MAX) {
+        out = tl_write_int(out, (int64_t)number);
+    } else {
+        char text[40];
+        char *end = text + sizeof text, *start = end;
+        for (__int128 left = number; left; left /= 10)
+            *--start = (char)('0' + abs((int)(left % 10)));
+        out =
+            tl_copy(tl_copy(out, number < 0 ? TL_STR("-") : TL_NO_STR), tl_str_between(start, end));
+    }
+    *out++ = '"';
+    tl_buf_commit(buf, out);
 }
 
 void tl_put_exact(struct tl_buf *buf, const char *key, __int128 number)

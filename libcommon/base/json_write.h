@@ -54,17 +54,23 @@ char *tl_write_real(char *out, double number);
 /* Appends a quoted string. Bytes that are not UTF-8 become U+FFFD. */
 void tl_buf_string(struct tl_buf *buf, struct tl_str text);
 
-TL_INLINE void tl_put_key(struct tl_buf *buf, const char *key)
+/* Returns the place for a number. Follow with tl_buf_commit. */
+TL_INLINE char *tl_start_member(struct tl_buf *buf, const char *key)
 {
     size_t length = key ? strlen(key) : 0;
-    char *out = tl_buf_room(buf, length + 4);
+    char *out = tl_buf_room(buf, length + 4 + TL_LONGEST_NUMBER);
     if (!buf->n || (out[-1] != '{' && out[-1] != '['))
         *out++ = ',';
     if (key) {
         *out++ = '"';
         out = tl_copy(tl_copy(out, (struct tl_str){key, length}), TL_STR("\":"));
     }
-    tl_buf_commit(buf, out);
+    return out;
+}
+
+TL_INLINE void tl_put_key(struct tl_buf *buf, const char *key)
+{
+    tl_buf_commit(buf, tl_start_member(buf, key));
 }
 
 /* `json` is already valid JSON on one line. */
@@ -82,22 +88,33 @@ TL_INLINE void tl_put_int(struct tl_buf *buf, const char *key, int64_t number)
         tl_put_json(buf, key, TL_NO_STR);
         return;
     }
-    tl_put_key(buf, key);
-    tl_buf_commit(buf, tl_write_int(tl_buf_room(buf, TL_LONGEST_NUMBER), number));
+    tl_buf_commit(buf, tl_write_int(tl_start_member(buf, key), number));
 }
 
 TL_INLINE void tl_put_id(struct tl_buf *buf, const char *key, uint64_t hash)
 {
-    tl_put_key(buf, key);
-    char *out = tl_buf_room(buf, TL_ID_LENGTH + 2);
+    char *out = tl_start_member(buf, key);
     *out++ = '"';
     out = tl_id_write(out, hash);
     *out++ = '"';
     tl_buf_commit(buf, out);
 }
 
-void tl_put_text(struct tl_buf *buf, const char *key, struct tl_str text);
-void tl_put_word(struct tl_buf *buf, const char *key, const char *text);
+TL_INLINE void tl_put_text(struct tl_buf *buf, const char *key, struct tl_str text)
+{
+    if (!text.p) {
+        tl_put_json(buf, key, TL_NO_STR);
+        return;
+    }
+    tl_put_key(buf, key);
+    tl_buf_string(buf, text);
+}
+
+TL_INLINE void tl_put_word(struct tl_buf *buf, const char *key, const char *text)
+{
+    tl_put_text(buf, key, tl_str_of(text));
+}
+
 void tl_put_real(struct tl_buf *buf, const char *key, double number);
 void tl_put_bool(struct tl_buf *buf, const char *key, bool value);
 /* A decimal string, for integers that may be too wide for a double. */

@@ -22,9 +22,7 @@ TL_INLINE uint64_t tl_map_key(uint32_t high, uint32_t low)
 
 TL_INLINE size_t tl_map_home(const struct tl_map *map, uint64_t key)
 {
-    unsigned __int128 product = (unsigned __int128)(key ^ tl_table_seed) * 0x9E3779B97F4A7C15U;
-    uint64_t folded = ((uint64_t)product ^ (uint64_t)(product >> 64)) * 0xD6E8FEB86659FD93U;
-    return (size_t)(folded >> 32) & (map->size - 1);
+    return tl_scramble(key) & (map->size - 1);
 }
 
 TL_INLINE struct tl_map_entry *tl_map_probe(const struct tl_map *map, uint64_t key)

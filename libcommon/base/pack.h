@@ -17,6 +17,17 @@ TL_INLINE uint64_t tl_unzigzag(uint64_t value)
     return value >> 1 ^ -(value & 1);
 }
 
+/* TL_NONE, often the commonest value, becomes 0. */
+TL_INLINE uint64_t tl_from_optional(int64_t number)
+{
+    return number == TL_NONE ? 0 : tl_zigzag((uint64_t)number) + 1;
+}
+
+TL_INLINE int64_t tl_to_optional(uint64_t packed)
+{
+    return packed ? (int64_t)tl_unzigzag(packed - 1) : TL_NONE;
+}
+
 TL_INLINE unsigned tl_store_bytes(char *out, uint64_t value)
 {
     memcpy(out, &value, sizeof value);

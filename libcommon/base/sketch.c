@@ -3,7 +3,23 @@
 #include "base/json_fields.h"
 #include "base/json_write.h"
 
-enum { LONGEST_LIST = 1024, BINS = 58 << 6, MARGIN = 32 };
+enum { SHORTEST_ALLOCATED = 8, LONGEST_LIST = 1024, BINS = 58 << 6, MARGIN = 32 };
+
+static uint16_t *list_of(struct tl_sketch *sketch)
+{
+    return sketch->listed_count > TL_COUNT(sketch->few) ? sketch->listed : sketch->few;
+}
+
+static void list_bin(struct tl_sketch *sketch, unsigned bin)
+{
+    unsigned used = sketch->listed_count++;
+    if (used == TL_COUNT(sketch->few))
+        sketch->listed = memcpy(tl_realloc(NULL, SHORTEST_ALLOCATED * sizeof(uint16_t)),
+                                sketch->few, sizeof sketch->few);
+    else if (used >= SHORTEST_ALLOCATED && (used & (used - 1)) == 0)
+        sketch->listed = tl_realloc(sketch->listed, sizeof(uint16_t) * 2 * used);
+    list_of(sketch)[used] = (uint16_t)bin;
+}
 
 static void widen(struct tl_sketch *sketch, unsigned bin)
 {
@@ -32,20 +48,16 @@ static void count_bin(struct tl_sketch *sketch, unsigned bin, uint64_t count)
 void tl_sketch_add_bin(struct tl_sketch *sketch, unsigned bin, uint64_t count)
 {
     if (!sketch->width && count <= (uint64_t)(LONGEST_LIST - sketch->listed_count)) {
-        while (count--) {
-            unsigned used = sketch->listed_count++;
-            if (used == 0 || (used >= 8 && (used & (used - 1)) == 0))
-                sketch->listed = tl_realloc(sketch->listed, TL_MAX(2 * used, 8) * sizeof(uint16_t));
-            sketch->listed[used] = (uint16_t)bin;
-        }
+        while (count--)
+            list_bin(sketch, bin);
         return;
     }
     if (!sketch->width) {
         struct tl_sketch list = *sketch;
         *sketch = (struct tl_sketch){0};
         for (unsigned i = 0; i < list.listed_count; i++)
-            count_bin(sketch, list.listed[i], 1);
-        free(list.listed);
+            count_bin(sketch, list_of(&list)[i], 1);
+        tl_sketch_free(&list);
     }
     count_bin(sketch, bin, count);
 }
@@ -62,9 +74,10 @@ static int by_bin(const void *a, const void *b)
 
 static void sort_list(struct tl_sketch *sketch)
 {
+    uint16_t *list = list_of(sketch);
     for (unsigned i = 1; i < sketch->listed_count; i++) {
-        if (sketch->listed[i - 1] > sketch->listed[i]) {
-            qsort(sketch->listed, sketch->listed_count, sizeof *sketch->listed, by_bin);
+        if (list[i - 1] > list[i]) {
+            qsort(list, sketch->listed_count, sizeof *list, by_bin);
             return;
         }
     }
@@ -83,8 +96,9 @@ static bool next_bin(struct tl_sketch *sketch, struct walk *walk)
     }
     if (walk->at >= sketch->listed_count)
         return false;
-    walk->bin = sketch->listed[walk->at];
-    for (walk->count = 0; walk->at < sketch->listed_count && sketch->listed[walk->at] == walk->bin;
+    const uint16_t *list = list_of(sketch);
+    walk->bin = list[walk->at];
+    for (walk->count = 0; walk->at < sketch->listed_count && list[walk->at] == walk->bin;
          walk->at++)
         walk->count++;
     return true;
@@ -145,6 +159,7 @@ void tl_sketch_read(struct tl_sketch *sketch, struct tl_str array)
 
 void tl_sketch_free(struct tl_sketch *sketch)
 {
-    free(sketch->counts);
+    if (sketch->width || sketch->listed_count > TL_COUNT(sketch->few))
+        free(sketch->counts);
     *sketch = (struct tl_sketch){0};
 }

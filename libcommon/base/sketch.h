@@ -7,6 +7,7 @@
  * and turns into an array of counts once that is worth its size. */
 struct tl_sketch {
     union {
+        uint16_t few[4]; /* the list, while it fits */
         uint16_t *listed;
         uint64_t *counts; /* of the bins from `first` on */
     };

@@ -106,6 +106,7 @@ TL_INLINE int tl_str_compare(struct tl_str a, struct tl_str b)
 /* The position of `s` among `count` words, or -1. Null words are skipped. */
 TL_INLINE int tl_str_index(struct tl_str s, const char *const *words, size_t count)
 {
+#pragma GCC unroll 8
     for (size_t i = 0; i < count; i++)
         if (words[i] && tl_str_is(s, words[i]))
             return (int)i;

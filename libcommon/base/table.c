@@ -1,27 +1,47 @@
 #include "base/table.h"
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "base/buf.h"
 #include "base/hash.h"
 #include "base/ranked.h"
 
+enum { ALWAYS_CACHED = 2048 };
+
 /* With the hash at hand, neither a miss nor growing has to visit an entry. */
 struct tl_table_slot {
-    uint64_t hash;
-    struct tl_key *entry;
+    uint32_t hash;
+    uint32_t number; /* 1 + an index, or 0 */
 };
 
+TL_INLINE uint32_t hash_of(struct tl_str key)
+{
+    return (uint32_t)XXH3_64bits_withSeed(key.p ? key.p : "", key.n, tl_table_seed);
+}
+
 TL_INLINE struct tl_table_slot *probe(const struct tl_table *table, struct tl_str key,
-                                      uint64_t hash)
+                                      uint32_t hash)
 {
     for (size_t at = hash;; at++) {
         struct tl_table_slot *slot = &table->slots[at & (table->size - 1)];
-        if (!slot->entry || (slot->hash == hash && tl_str_eq(slot->entry->text, key)))
+        if (!slot->number ||
+            (slot->hash == hash &&
+             tl_str_eq(((struct tl_key *)table->all.at[slot->number - 1])->text, key)))
             return slot;
     }
 }
 
 void *tl_table_find(const struct tl_table *table, struct tl_str key)
 {
-    return table->size ? probe(table, key, tl_hash(tl_table_seed, key))->entry : NULL;
+    uint32_t number = table->size ? probe(table, key, hash_of(key))->number : 0;
+    return number ? table->all.at[number - 1] : NULL;
+}
+
+void tl_table_fetch(const struct tl_table *table, struct tl_str key)
+{
+    if (table->all.n > ALWAYS_CACHED && key.p)
+        __builtin_prefetch(&table->slots[hash_of(key) & (table->size - 1)]);
 }
 
 static void grow(struct tl_table *table)
@@ -30,9 +50,9 @@ static void grow(struct tl_table *table)
     struct tl_table_slot *slots = tl_alloc(size * sizeof *slots);
     for (size_t i = 0; i < table->size; i++) {
         size_t at = table->slots[i].hash;
-        while (table->slots[i].entry && slots[at & (size - 1)].entry)
+        while (table->slots[i].number && slots[at & (size - 1)].number)
             at++;
-        if (table->slots[i].entry)
+        if (table->slots[i].number)
             slots[at & (size - 1)] = table->slots[i];
     }
     free(table->slots);
@@ -40,23 +60,28 @@ static void grow(struct tl_table *table)
     table->size = size;
 }
 
-void *tl_table_get(struct tl_table *table, struct tl_str key, size_t entry_size, bool *is_new)
+/* The key's text lies just before its entry, where one cache line often holds both. */
+static __attribute__((noinline)) void *add(struct tl_table *table, struct tl_str key, uint32_t hash,
+                                           size_t entry_size)
 {
-    if (TL_UNLIKELY(tl_table_is_crowded(table->all.n, table->size)))
+    if (tl_table_is_crowded(table->all.n, table->size))
         grow(table);
-    uint64_t hash = tl_hash(tl_table_seed, key);
-    struct tl_table_slot *slot = probe(table, key, hash);
+    size_t alignment = entry_size % 16 ? 8 : 16, before = (key.n + alignment) & ~(alignment - 1);
+    char *text = tl_arena_alloc(&table->arena, before + entry_size);
+    struct tl_key *entry = (struct tl_key *)(text + before);
+    tl_copy(text, key);
+    *entry = (struct tl_key){{text, key.n}, (uint32_t)table->all.n};
+    *probe(table, key, hash) = (struct tl_table_slot){hash, entry->index + 1};
+    return *TL_APPEND(table->all) = entry;
+}
+
+__attribute__((flatten)) void *tl_table_get(struct tl_table *table, struct tl_str key,
+                                            size_t entry_size, bool *is_new)
+{
+    uint32_t hash = hash_of(key), number = table->size ? probe(table, key, hash)->number : 0;
     if (is_new)
-        *is_new = !slot->entry;
-    if (TL_UNLIKELY(!slot->entry)) {
-        char *entry = tl_arena_alloc(&table->arena, entry_size + key.n + 1);
-        if (key.n)
-            memcpy(entry + entry_size, key.p, key.n);
-        *slot = (struct tl_table_slot){hash, (struct tl_key *)entry};
-        *slot->entry = (struct tl_key){{entry + entry_size, key.n}, (uint32_t)table->all.n};
-        *TL_APPEND(table->all) = entry;
-    }
-    return slot->entry;
+        *is_new = !number;
+    return TL_LIKELY(number) ? table->all.at[number - 1] : add(table, key, hash, entry_size);
 }
 
 enum { STEP = 7, DEEPEST_STEP = 64 };

@@ -10,6 +10,13 @@ struct tl_key {
     uint32_t index;     /* in order of arrival */
 };
 
+/* Starts fetching an entry that will be wanted, and its text if that is short. */
+TL_INLINE void tl_key_fetch(const struct tl_key *key)
+{
+    __builtin_prefetch(key);
+    __builtin_prefetch((const char *)key - 32);
+}
+
 /* Zero is empty. `all` lists the entries by index. */
 struct tl_table {
     TL_VEC(void *) all;
@@ -19,6 +26,8 @@ struct tl_table {
 };
 
 void *tl_table_find(const struct tl_table *table, struct tl_str key);
+/* Starts fetching the place of a key that will be wanted. */
+void tl_table_fetch(const struct tl_table *table, struct tl_str key);
 /* The entry for `key`, made of `entry_size` zeros if there is none. `is_new` may be NULL. */
 __attribute__((returns_nonnull)) void *tl_table_get(struct tl_table *table, struct tl_str key,
                                                     size_t entry_size, bool *is_new);

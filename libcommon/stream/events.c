@@ -26,12 +26,17 @@ static const struct tl_str member_keys[] = {
 #undef X
 };
 
-struct parse {
+/* An event, with what it names still as text. */
+struct tl_parse {
+    struct tl_event event;
+    struct tl_str track, frame, node, name;
+    bool has_role, is_valid;
+};
+
+struct parser {
     struct tl_reader *reader;
-    struct tl_event *event;
-    const char *end;
-    struct tl_str name; /* resolved last, when the frame can vouch for it */
-    bool has_role;
+    struct tl_parse *parse;
+    const char *line, *end;
 };
 
 TL_INLINE const char *read_json(const char *p, const char *end, struct tl_str *json)
@@ -42,13 +47,56 @@ TL_INLINE const char *read_json(const char *p, const char *end, struct tl_str *j
     return after;
 }
 
-TL_INLINE const char *read_member(struct parse *parse, enum member member, const char *p)
+/* Text with escapes is interned, since the scratch buffer is soon used again. */
+TL_INLINE const char *read_text(const struct parser *parser, const char *p, struct tl_str *kept)
 {
-    struct tl_event *event = parse->event;
-    struct tl_catalog *catalog = &parse->reader->catalog;
-    struct tl_buf *scratch = &parse->reader->scratch;
-    const char *end = parse->end;
     struct tl_str text;
+    const char *after = tl_json_string(p, parser->end, &parser->reader->scratch, &text);
+    if (TL_LIKELY(after))
+        *kept = TL_LIKELY(text.p == p + 1) ? text
+                                           : tl_catalog_name(&parser->reader->catalog, text)->text;
+    return after;
+}
+
+/* Where one of our own ids ends is known before it is checked, so reading on need not wait. */
+TL_INLINE bool is_own_id(const char *p, const char *end)
+{
+    const unsigned quotes = 1 | 2 << TL_ID_LENGTH, length = TL_ID_LENGTH + 2;
+    return (tl_mask_special(p) & ((1 << length) - 1)) == quotes && *p == '"' &&
+           p[length - 1] == '"' && p + length < end;
+}
+
+TL_INLINE const char *read_id(const struct parser *parser, const char *p, struct tl_str *id)
+{
+    if (TL_UNLIKELY(!is_own_id(p, parser->end)))
+        return read_text(parser, p, id);
+    *id = (struct tl_str){p + 1, TL_ID_LENGTH};
+    return p + TL_ID_LENGTH + 2;
+}
+
+TL_INLINE const char *read_word(const struct parser *parser, enum member member, const char *p)
+{
+    struct tl_parse *parse = parser->parse;
+    struct tl_str text;
+    if (!(p = read_text(parser, p, &text)))
+        return NULL;
+    if (member == MEMBER_activity) {
+        parse->event.activity = TL_WORD_VALUE(text, tl_activity_words);
+    } else if (member == MEMBER_class) {
+        parse->event.work_class = TL_WORD_VALUE(text, tl_class_words);
+    } else {
+        int role = tl_str_index(text, tl_role_words, TL_ROLES);
+        parse->event.role = TL_MAX(role, 0);
+        parse->has_role = role >= 0;
+    }
+    return p;
+}
+
+TL_INLINE const char *read_member(const struct parser *parser, enum member member, const char *p)
+{
+    struct tl_parse *parse = parser->parse;
+    struct tl_event *event = &parse->event;
+    const char *end = parser->end;
     switch (member) {
     case MEMBER_ts:
         return tl_json_int(p, end, &event->ts);
@@ -76,8 +124,13 @@ TL_INLINE const char *read_member(struct parse *parse, enum member member, const
         return tl_json_int(p, end, &event->wakeup);
     case MEMBER_value:
         return tl_json_real(p, end, &event->value);
-    case MEMBER_cat:
-        return read_json(p, end, &event->cat_json);
+    case MEMBER_cat: {
+        const char *stop = tl_json_long_plain_run(p + 1, end);
+        if (TL_UNLIKELY(*p != '"' || stop >= end || *stop != '"'))
+            return read_json(p, end, &event->cat_json);
+        event->cat_json = tl_str_between(p, stop + 1);
+        return stop + 1;
+    }
     case MEMBER_id:
         return read_json(p, end, &event->id_json);
     case MEMBER_pid:
@@ -85,43 +138,26 @@ TL_INLINE const char *read_member(struct parse *parse, enum member member, const
     case MEMBER_tid:
         return read_json(p, end, &event->tid_json);
     case MEMBER_key:
-        return read_json(p, end, &event->key_json);
+        if (TL_UNLIKELY(!is_own_id(p, end)))
+            return read_json(p, end, &event->key_json);
+        event->key_json = (struct tl_str){p, TL_ID_LENGTH + 2};
+        return p + TL_ID_LENGTH + 2;
     case MEMBER_args:
         return read_json(p, end, &event->args_json);
     case MEMBER_open:
         event->open = *p == 't';
         return tl_json_skip(p, end, NULL);
-    default:
-        break;
-    }
-    const char *after = tl_json_string(p, end, scratch, &text);
-    if (TL_UNLIKELY(!after))
-        return NULL;
-    switch (member) {
     case MEMBER_track:
-        event->track = tl_catalog_track(catalog, text);
-        break;
+        return read_id(parser, p, &parse->track);
     case MEMBER_frame:
-        event->frame = tl_catalog_frame(catalog, text);
-        break;
+        return read_id(parser, p, &parse->frame);
     case MEMBER_node:
-        event->node = tl_catalog_node(catalog, text);
-        break;
+        return read_id(parser, p, &parse->node);
     case MEMBER_name:
-        parse->name = TL_LIKELY(text.p == p + 1) ? text : tl_catalog_name(catalog, text)->text;
-        break;
-    case MEMBER_activity:
-        event->activity = TL_WORD_VALUE(text, tl_activity_words);
-        break;
-    case MEMBER_class:
-        event->work_class = TL_WORD_VALUE(text, tl_class_words);
-        break;
+        return read_text(parser, p, &parse->name);
     default:
-        event->role = TL_WORD_VALUE(text, tl_role_words);
-        parse->has_role = tl_str_is(text, tl_role_words[event->role]);
-        break;
+        return read_word(parser, member, p);
     }
-    return after;
 }
 
 static int find_member(struct tl_str key)
@@ -134,20 +170,20 @@ static int find_member(struct tl_str key)
 }
 
 /* Members in any order and spacing, from the brace or comma at `p`. Returns what was expected. */
-static const char *read_remaining(struct parse *parse, const char *p)
+static const char *read_remaining(const struct parser *parser, const char *p)
 {
-    const char *end = parse->end;
+    const char *end = parser->end;
     for (p = tl_json_space(p, end); p < end - 1; p = tl_json_space(p, end)) {
         struct tl_str key;
-        if ((*p != ',' && p != parse->reader->record.line.p) ||
+        if ((*p != ',' && p != parser->line) ||
             !(p = tl_json_key(tl_json_space(p + 1, end), end, &key)))
             return "a record should be one JSON object";
         int member = *p == 'n' ? -1 : find_member(key);
-        p = member < 0 ? tl_json_skip(p, end, NULL) : read_member(parse, (enum member)member, p);
+        p = member < 0 ? tl_json_skip(p, end, NULL) : read_member(parser, (enum member)member, p);
         if (!p && member < 0)
             return "a record should be one JSON object";
         if (!p) {
-            struct tl_buf *message = &parse->reader->scratch;
+            struct tl_buf *message = &parser->reader->scratch;
             message->n = 0;
             tl_buf_printf(message, "\"%s\" should be a valid %s", member_keys[member].p,
                           member == MEMBER_args ? "object" : "value of its type");
@@ -158,27 +194,29 @@ static const char *read_remaining(struct parse *parse, const char *p)
 }
 
 /* Reads a member if it comes next exactly as we write it. Anything else is for read_remaining. */
-TL_INLINE const char *try_member(struct parse *parse, enum member member, struct tl_str lead,
-                                 const char *p)
+TL_INLINE const char *try_member(const struct parser *parser, enum member member,
+                                 struct tl_str lead, const char *p)
 {
     const char *after =
-        memcmp(p, lead.p, lead.n) == 0 ? read_member(parse, member, p + lead.n) : NULL;
+        memcmp(p, lead.p, lead.n) == 0 ? read_member(parser, member, p + lead.n) : NULL;
     return after ? after : p;
 }
 
-#define TRY(key) (p = try_member(parse, MEMBER_##key, TL_STR(",\"" #key "\":"), p))
+#define TRY(key) (p = try_member(parser, MEMBER_##key, TL_STR(",\"" #key "\":"), p))
 
-TL_INLINE const char *skip_joined(struct parse *parse, const char *p)
+TL_INLINE const char *skip_joined(const struct parser *parser, const char *p)
 {
-    struct tl_track *track = parse->event->track;
-    if (memcmp(p, ",\"source", 8) != 0 || !track || !track->declared)
+    if (memcmp(p, ",\"source", 8) != 0)
         return p;
-    struct tl_str joined = tl_track_joined(&parse->reader->catalog, track);
-    return (size_t)(parse->end - p) > joined.n && memcmp(p, joined.p, joined.n) == 0 ? p + joined.n
-                                                                                     : p;
+    struct tl_track *track = tl_table_find(&parser->reader->catalog.tracks, parser->parse->track);
+    if (!track || !track->declared)
+        return p;
+    struct tl_str joined = tl_track_joined(&parser->reader->catalog, track);
+    return (size_t)(parser->end - p) > joined.n && memcmp(p, joined.p, joined.n) == 0 ? p + joined.n
+                                                                                      : p;
 }
 
-TL_INLINE const char *read_span_in_order(struct parse *parse, const char *p)
+TL_INLINE const char *read_span_in_order(const struct parser *parser, const char *p)
 {
     TRY(dur);
     TRY(self);
@@ -204,20 +242,21 @@ TL_INLINE const char *read_span_in_order(struct parse *parse, const char *p)
         TRY(wakeup);
     }
     /* Arguments are most of the bytes and come last, so they are not walked. */
-    if (memcmp(p, ",\"args\":{", 9) == 0 && parse->end[-2] == '}' && parse->event->frame) {
-        parse->event->args_json = tl_str_between(p + 8, parse->end - 1);
-        return parse->end - 1;
+    if (memcmp(p, ",\"args\":{", 9) == 0 && parser->end[-2] == '}' && parser->parse->frame.p) {
+        parser->parse->event.args_json = tl_str_between(p + 8, parser->end - 1);
+        return parser->end - 1;
     }
     return p;
 }
 
-TL_INLINE const char *read_in_order(struct parse *parse, enum tl_record_kind kind, const char *p)
+TL_INLINE const char *read_in_order(const struct parser *parser, enum tl_record_kind kind,
+                                    const char *p)
 {
     TRY(track);
-    p = skip_joined(parse, p);
+    p = skip_joined(parser, p);
     TRY(ts);
     if (kind == TL_SPAN)
-        return read_span_in_order(parse, p);
+        return read_span_in_order(parser, p);
     TRY(value);
     TRY(dur);
     TRY(name);
@@ -226,18 +265,18 @@ TL_INLINE const char *read_in_order(struct parse *parse, enum tl_record_kind kin
     TRY(key);
     TRY(cat);
     TRY(step);
-    if (kind == TL_ENDPOINT && parse->event->key_json.p && parse->has_role &&
-        (*p == ',' || p == parse->end - 1)) {
-        parse->event->rest = tl_str_between(p, parse->end - 1);
-        return parse->end - 1;
+    if (kind == TL_ENDPOINT && parser->parse->event.key_json.p && parser->parse->has_role &&
+        (*p == ',' || p == parser->end - 1)) {
+        parser->parse->event.rest = tl_str_between(p, parser->end - 1);
+        return parser->end - 1;
     }
     return p;
 }
 
-TL_INLINE const char *find_missing(const struct parse *parse, enum tl_record_kind kind)
+TL_INLINE const char *find_missing(const struct tl_parse *parse, enum tl_record_kind kind)
 {
-    const struct tl_event *event = parse->event;
-    if (TL_UNLIKELY(!event->track || event->ts == TL_NONE))
+    const struct tl_event *event = &parse->event;
+    if (TL_UNLIKELY(!parse->track.p || event->ts == TL_NONE))
         return "an event should have \"track\" and \"ts\"";
     if (TL_UNLIKELY(event->ts < -TL_LATEST || event->ts > TL_LATEST || event->dur > TL_LATEST))
         return "a time should be within 146 years of its origin";
@@ -250,50 +289,116 @@ TL_INLINE const char *find_missing(const struct parse *parse, enum tl_record_kin
     return NULL;
 }
 
-bool tl_read_event(struct tl_reader *reader, struct tl_event *event)
+/* Returns what was expected, or NULL. `members` is as in tl_record. */
+static const char *parse_line(struct tl_reader *reader, enum tl_record_kind kind,
+                              struct tl_str line, const char *members, struct tl_parse *parse)
 {
-    static const struct tl_event blank = {.ts = TL_NONE,
-                                          .dur = TL_NONE,
-                                          .step = TL_NONE,
-                                          .self = TL_NONE,
-                                          .cpu_dur = TL_NONE,
-                                          .launched = TL_NONE,
-                                          .launch_dur = TL_NONE,
-                                          .sleeping = TL_NONE,
-                                          .blocked = TL_NONE,
-                                          .preempted = TL_NONE,
-                                          .wakeup = TL_NONE,
-                                          .value = NAN};
-    const struct tl_record *record = &reader->record;
-    struct parse parse = {reader, event, record->line.p + record->line.n, TL_NO_STR, false};
-    *event = blank;
-    const char *p = read_in_order(&parse, record->kind, record->members);
-    const char *expected = NULL;
-    if (p != parse.end - 1) {
-        struct parse escaping = parse; /* so that `parse` itself can stay in registers */
+    static const struct tl_parse blank = {.event = {.ts = TL_NONE,
+                                                    .dur = TL_NONE,
+                                                    .step = TL_NONE,
+                                                    .self = TL_NONE,
+                                                    .cpu_dur = TL_NONE,
+                                                    .launched = TL_NONE,
+                                                    .launch_dur = TL_NONE,
+                                                    .sleeping = TL_NONE,
+                                                    .blocked = TL_NONE,
+                                                    .preempted = TL_NONE,
+                                                    .wakeup = TL_NONE,
+                                                    .value = NAN}};
+    const struct parser parser = {reader, parse, line.p, line.p + line.n};
+    *parse = blank;
+    const char *p = read_in_order(&parser, kind, members), *expected = NULL;
+    if (p != parser.end - 1) {
+        const struct parser escaping = parser; /* so that `parser` itself can stay in registers */
         expected = read_remaining(&escaping, p);
-        parse = escaping;
     }
-    if (TL_UNLIKELY(expected || (expected = find_missing(&parse, record->kind)))) {
-        tl_reader_reject(reader, expected);
-        return false;
-    }
+    if (!expected)
+        expected = find_missing(parse, kind);
+    if (parse->event.self == TL_NONE)
+        parse->event.self = parse->event.dur;
+    parse->is_valid = !expected;
+    return expected;
+}
 
-    const struct tl_key *usual = event->frame ? event->frame->name : NULL;
-    if (usual && parse.name.p && tl_str_eq(usual->text, parse.name))
-        event->name = usual;
-    else if (!event->node && (parse.name.p || record->kind == TL_SPAN))
-        event->name = tl_catalog_name(&reader->catalog, parse.name);
-    if (event->self == TL_NONE)
-        event->self = event->dur;
+/* In short loops, each of which can wait for several cache misses at once. */
+static void look_up(struct tl_catalog *catalog, enum tl_record_kind kind, struct tl_parse **parses,
+                    size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct tl_parse *parse = parses[i];
+        parse->event.track = tl_catalog_track(catalog, parse->track);
+        if (parse->node.p)
+            parse->event.node = tl_catalog_node(catalog, parse->node);
+    }
+    for (size_t i = 0; i < count; i++) {
+        struct tl_parse *parse = parses[i];
+        if (parse->frame.p) {
+            parse->event.frame = tl_catalog_frame(catalog, parse->frame);
+            __builtin_prefetch(parse->event.frame->name);
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        struct tl_event *event = &parses[i]->event;
+        struct tl_str name = parses[i]->name;
+        const struct tl_key *usual = event->frame ? event->frame->name : NULL;
+        if (usual && name.p && tl_str_eq(usual->text, name))
+            event->name = usual;
+        else if (!event->node && (name.p || kind == TL_SPAN))
+            event->name = tl_catalog_name(catalog, name);
+    }
+}
+
+/* Parses the events of the current one's kind, from it to the last of those read ahead. */
+static void parse_ahead(struct tl_reader *reader, enum tl_record_kind kind)
+{
+    struct tl_ahead *ahead = &reader->ahead;
+    struct tl_parse *valid[TL_READ_AHEAD];
+    size_t count = 0;
+    for (size_t i = ahead->taken - 1; i < ahead->count; i++) {
+        struct tl_parse *parse = &ahead->parses[i];
+        if (ahead->kinds[i] != kind ||
+            parse_line(reader, kind, ahead->lines[i], ahead->lines[i].p + tl_event_openings[kind].n,
+                       parse))
+            continue;
+        valid[count++] = parse;
+        tl_table_fetch(&reader->catalog.frames, parse->frame);
+        tl_table_fetch(&reader->catalog.tracks, parse->track);
+    }
+    look_up(&reader->catalog, kind, valid, count);
+    ahead->parsed_kinds |= 1U << kind;
+}
+
+static bool parse_current(struct tl_reader *reader, struct tl_parse *parse)
+{
+    const struct tl_record *record = &reader->record;
+    const char *expected = parse_line(reader, record->kind, record->line, record->members, parse);
+    if (expected)
+        tl_reader_reject(reader, expected);
+    else
+        look_up(&reader->catalog, record->kind, &parse, 1);
+    return !expected;
+}
+
+const struct tl_event *tl_read_event(struct tl_reader *reader)
+{
+    struct tl_ahead *ahead = &reader->ahead;
+    if (TL_UNLIKELY(!ahead->parses))
+        ahead->parses = tl_alloc(TL_READ_AHEAD * sizeof *ahead->parses);
+    if (TL_UNLIKELY(ahead->count && !(ahead->parsed_kinds >> reader->record.kind & 1)))
+        parse_ahead(reader, reader->record.kind);
+    struct tl_parse *parse = &ahead->parses[ahead->count ? ahead->taken - 1 : 0];
+    if (TL_UNLIKELY(!ahead->count || !parse->is_valid) && !parse_current(reader, parse))
+        return NULL;
+
+    struct tl_event *event = &parse->event;
     if (TL_UNLIKELY(!event->track->declared || (event->node && !event->node->declared) ||
                     (event->frame && !event->frame->declared)) &&
         !tl_imply_declarations(reader, event))
-        return false;
+        return NULL;
     event->track->has_events = true;
     if (event->track->kind == TL_TRACK_CPU)
         event->pid = tl_catalog_name(&reader->catalog, event->pid_json);
-    return true;
+    return event;
 }
 
 const struct tl_key *tl_event_name(struct tl_catalog *catalog, const struct tl_event *event)

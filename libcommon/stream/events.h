@@ -34,8 +34,9 @@ struct tl_event {
     struct tl_str rest;
 };
 
-/* Parses the current span, counter, endpoint or arrange record. False after rejecting it. */
-bool tl_read_event(struct tl_reader *reader, struct tl_event *event);
+/* The current span, counter, endpoint or arrange record, borrowed until the next read. NULL after
+ * rejecting it. */
+const struct tl_event *tl_read_event(struct tl_reader *reader);
 
 /* A span's name, which for a node's span is the node's. */
 const struct tl_key *tl_event_name(struct tl_catalog *catalog, const struct tl_event *event);

@@ -7,7 +7,15 @@
 #include "base/json_write.h"
 #include "base/output.h"
 
-#define TYPE_FIRST "{\"type\":\""
+#define OPENING(type)                                                                              \
+    {                                                                                              \
+        TL_TYPE_FIRST type "\"", sizeof TL_TYPE_FIRST type                                         \
+    }
+
+const struct tl_str tl_event_openings[] = {[TL_SPAN] = OPENING("span"),
+                                           [TL_ENDPOINT] = OPENING("endpoint"),
+                                           [TL_COUNTER] = OPENING("counter"),
+                                           [TL_ARRANGE] = OPENING("arrange")};
 
 /* A raw trace can be one endless line, so a file gets this long to show that it is a stream. */
 enum { LONGEST_FIRST_RECORD = 16 << 20 };
@@ -105,8 +113,9 @@ static bool read_line(struct tl_reader *reader, struct tl_str *line)
         if (may_wait && reader->before_reading)
             reader->before_reading(reader->context, reader->input->fd);
     }
-    bool is_stream = reader->records_in_file ||
-                     tl_str_starts(tl_input_peek(reader->input, sizeof TYPE_FIRST), TYPE_FIRST);
+    bool is_stream =
+        reader->records_in_file ||
+        tl_str_starts(tl_input_peek(reader->input, sizeof TL_TYPE_FIRST), TL_TYPE_FIRST);
     if (!tl_input_line(reader->input, is_stream ? TL_LONGEST_RECORD : LONGEST_FIRST_RECORD, line))
         return false;
     reader->line_number++;
@@ -161,24 +170,28 @@ static void part_joined_streams(struct tl_reader *reader)
     struct tl_str *line = &reader->record.line;
     const char *opening = memrchr(line->p, '{', line->n), *end = line->p + line->n;
     if (!opening || opening == memchr(line->p, '{', line->n) || !reader->records_in_file ||
-        !tl_str_starts(tl_str_between(opening, end), TYPE_FIRST "stream\",") ||
+        !tl_str_starts(tl_str_between(opening, end), TL_TYPE_FIRST "stream\",") ||
         tl_json_skip(line->p, end, NULL) == end)
         return;
     note_damage_here(reader, "this record is cut short, and another stream follows it");
     *line = tl_str_between(opening, end);
 }
 
-TL_INLINE bool classify(struct tl_reader *reader)
+TL_INLINE bool ends_like_a_stream_record(struct tl_str line)
+{
+    return tl_str_ends(line, "sion\":1}") || tl_str_ends(line, "ve\":true}");
+}
+
+static bool classify(struct tl_reader *reader)
 {
     struct tl_record *record = &reader->record;
-    if (TL_UNLIKELY(tl_str_ends(record->line, "sion\":1}") ||
-                    tl_str_ends(record->line, "ve\":true}")))
+    if (ends_like_a_stream_record(record->line))
         part_joined_streams(reader);
     struct tl_str line = record->line;
     bool may_be_cut = !line.p[line.n]; /* no newline follows */
-    if (TL_UNLIKELY(!tl_str_starts(line, TYPE_FIRST) || line.p[line.n - 1] != '}' || may_be_cut))
+    if (TL_UNLIKELY(!tl_str_starts(line, TL_TYPE_FIRST) || line.p[line.n - 1] != '}' || may_be_cut))
         return classify_slowly(reader);
-    const char *type = line.p + strlen(TYPE_FIRST);
+    const char *type = line.p + strlen(TL_TYPE_FIRST);
     const char *stop = tl_json_plain_run(type, line.p + line.n);
     if (TL_UNLIKELY(stop >= line.p + line.n || *stop != '"'))
         return classify_slowly(reader);
@@ -280,11 +293,57 @@ static enum tl_record_kind take_note(struct tl_reader *reader)
     return TL_OTHER_RECORD;
 }
 
-struct tl_record *tl_reader_next(struct tl_reader *reader)
+TL_INLINE enum tl_record_kind kind_by_opening(const char *line)
+{
+#pragma GCC unroll 4
+    for (int kind = 0; kind < TL_DECLARATION; kind++)
+        if (memcmp(line, tl_event_openings[kind].p, tl_event_openings[kind].n) == 0)
+            return kind;
+    return TL_OTHER_RECORD;
+}
+
+/* Takes the plainly written events that come next, as far as they have been read already. */
+static bool split_events(struct tl_ahead *ahead, struct tl_input *input)
+{
+    struct tl_str held = tl_input_peek(input, 0), rest = held;
+    size_t count = 0;
+    for (; count < TL_READ_AHEAD; count++) {
+        enum tl_record_kind kind = kind_by_opening(rest.p);
+        const char *newline = kind < TL_DECLARATION ? memchr(rest.p, '\n', rest.n) : NULL;
+        if (!newline || newline[-1] != '}' ||
+            ends_like_a_stream_record(tl_str_between(rest.p, newline)))
+            break;
+        ahead->kinds[count] = (uint8_t)kind;
+        ahead->lines[count] = tl_str_between(rest.p, newline);
+        rest = tl_str_between(newline + 1, rest.p + rest.n);
+    }
+    tl_input_skip(input, held.n - rest.n);
+    ahead->count = count;
+    ahead->taken = ahead->parsed_kinds = 0;
+    return count > 0;
+}
+
+TL_INLINE struct tl_record *take_event(struct tl_reader *reader)
+{
+    enum tl_record_kind kind = reader->ahead.kinds[reader->ahead.taken];
+    struct tl_str line = reader->ahead.lines[reader->ahead.taken++];
+    const char *members = line.p + tl_event_openings[kind].n;
+    reader->record = (struct tl_record){
+        kind, tl_str_between(line.p + strlen(TL_TYPE_FIRST), members - 1), line, members, false};
+    reader->fields_parsed = false;
+    reader->line_number++;
+    reader->records_in_file++;
+    reader->unframed_events |= !reader->open_streams;
+    return &reader->record;
+}
+
+static __attribute__((noinline)) struct tl_record *read_record(struct tl_reader *reader)
 {
     struct tl_record *record = &reader->record;
     while (reader->input || open_next_file(reader)) {
-        if (TL_UNLIKELY(!read_line(reader, &record->line))) {
+        if (split_events(&reader->ahead, reader->input))
+            return take_event(reader);
+        if (!read_line(reader, &record->line)) {
             close_file(reader);
             continue;
         }
@@ -302,6 +361,12 @@ struct tl_record *tl_reader_next(struct tl_reader *reader)
             return record;
     }
     return NULL;
+}
+
+struct tl_record *tl_reader_next(struct tl_reader *reader)
+{
+    return TL_LIKELY(reader->ahead.taken < reader->ahead.count) ? take_event(reader)
+                                                                : read_record(reader);
 }
 
 static bool has_ended(const struct tl_reader *reader)
@@ -372,6 +437,7 @@ int tl_reader_close(struct tl_reader *reader, struct tl_buf *out)
         tl_output_close(out);
     tl_input_close(reader->input);
     tl_catalog_free(&reader->catalog);
+    free(reader->ahead.parses);
     tl_fields_free(&reader->fields);
     tl_buf_free(&reader->implied);
     tl_buf_free(&reader->assembled);

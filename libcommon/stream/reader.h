@@ -26,6 +26,18 @@ struct tl_record {
     bool rejected;
 };
 
+enum { TL_READ_AHEAD = 48 };
+
+/* A stretch of events, split off the input at once. Nothing is declared among them, so they can be
+ * parsed together, which lets the cache misses of their lookups overlap. */
+struct tl_ahead {
+    struct tl_str lines[TL_READ_AHEAD];
+    uint8_t kinds[TL_READ_AHEAD];
+    size_t count, taken;     /* `count` is 0 if the current record is not one of them */
+    unsigned parsed_kinds;   /* a bit for each */
+    struct tl_parse *parses; /* see events.c */
+};
+
 struct tl_reader {
     struct tl_catalog catalog;
     /* Declarations made up from an excerpt's joined fields, and a stream_end that turned out not
@@ -42,6 +54,7 @@ struct tl_reader {
     char **paths;
     size_t paths_left;
     uint64_t line_number, records_in_file;
+    struct tl_ahead ahead;
     struct tl_record record;
     struct tl_fields fields;
     bool fields_parsed;
@@ -50,6 +63,10 @@ struct tl_reader {
     bool framed, unframed_events, labelled, incomplete, interrupted;
     struct tl_error damage;
 };
+
+/* How our own lines of each kind of event begin. */
+#define TL_TYPE_FIRST "{\"type\":\""
+extern const struct tl_str tl_event_openings[TL_DECLARATION];
 
 /* Reads the files in turn; "-" is standard input. `paths` is borrowed. */
 void tl_reader_open(struct tl_reader *reader, char **paths, size_t count);

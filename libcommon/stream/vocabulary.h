@@ -30,12 +30,17 @@ TL_INLINE bool tl_track_does_work(enum tl_track_kind kind)
     return kind == TL_TRACK_THREAD || kind == TL_TRACK_DEVICE || kind == TL_TRACK_UNKNOWN;
 }
 
-/* NULL where the field is left out. */
-extern const char *const tl_track_kind_words[TL_TRACK_KINDS];
-extern const char *const tl_activity_words[TL_ACTIVITIES];
-extern const char *const tl_class_words[TL_CLASSES];
-extern const char *const tl_role_words[TL_ROLES];
+/* NULL where the field is left out. They are here so that comparing with them needs no call. */
+static const char *const tl_track_kind_words[TL_TRACK_KINDS] = {
+    "unknown", "thread", "async", "process", "cpu", "device", "counter"};
+static const char *const tl_activity_words[TL_ACTIVITIES] = {NULL, "idle", "derived"};
+static const char *const tl_class_words[TL_CLASSES] = {NULL, "compute", "comm", "memory", "other"};
+static const char *const tl_role_words[TL_ROLES] = {"send", "recv", "relay", "collective"};
 
 /* The enum value of `word`, or 0 if it is none of `words`. */
 #define TL_WORD_VALUE(word, words) tl_word_value(word, words, TL_COUNT(words))
-int tl_word_value(struct tl_str word, const char *const *words, size_t count);
+TL_INLINE int tl_word_value(struct tl_str word, const char *const *words, size_t count)
+{
+    int index = tl_str_index(word, words, count);
+    return TL_MAX(index, 0);
+}

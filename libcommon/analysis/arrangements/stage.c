@@ -99,19 +99,19 @@ static bool add_figures(struct tl_arrangement *arrangement, const struct tl_fiel
 
 static void add_event(struct arrangements *all)
 {
-    struct tl_event event;
+    const struct tl_event *event = NULL;
     const struct tl_fields *fields;
-    if (!tl_read_event(all->reader, &event) || !(fields = tl_reader_fields(all->reader)))
+    if (!(event = tl_read_event(all->reader)) || !(fields = tl_reader_fields(all->reader)))
         return;
     int64_t size = tl_field_int(fields, "size", TL_NONE);
-    if (!event.node || size == TL_NONE) {
+    if (!event->node || size == TL_NONE) {
         tl_reader_reject(all->reader, "an arrange should have \"node\" and \"size\"");
         return;
     }
-    struct tl_arrangement *arrangement = find(all, event.node, event.track->source);
-    pass_time(arrangement, event.ts, size);
-    if (add_figures(arrangement, fields, event.ts, size))
-        tl_series_add(&arrangement->sizes, all->series_limit, event.ts, (double)size);
+    struct tl_arrangement *arrangement = find(all, event->node, event->track->source);
+    pass_time(arrangement, event->ts, size);
+    if (add_figures(arrangement, fields, event->ts, size))
+        tl_series_add(&arrangement->sizes, all->series_limit, event->ts, (double)size);
 }
 
 /* Totals and findings are dropped, since they are drawn afresh from what each source had. */

@@ -50,16 +50,16 @@ static void on_event(struct filter *filter, const struct tl_record *record)
 {
     struct tl_timed_line line = {.line = record->line};
     bool wanted = tl_criteria_want_type(filter->criteria, record->type);
-    struct tl_event event;
+    const struct tl_event *event = NULL;
     if (filter->has_window || (wanted && filter->looks_inside)) {
-        if (!tl_read_event(filter->reader, &event))
+        if (!(event = tl_read_event(filter->reader)))
             return;
         wanted =
             wanted && (!filter->looks_inside ||
-                       tl_criteria_want_event(filter->criteria, &filter->reader->catalog, &event));
+                       tl_criteria_want_event(filter->criteria, &filter->reader->catalog, event));
         line = (struct tl_timed_line){
-            record->line, event.track->source,  record->kind == TL_COUNTER ? event.track : NULL,
-            event.ts,     TL_MAX(event.dur, 0), false};
+            record->line, event->track->source,  record->kind == TL_COUNTER ? event->track : NULL,
+            event->ts,    TL_MAX(event->dur, 0), false};
     }
     judge(filter, &line, wanted);
 }

@@ -24,23 +24,23 @@ static void gather_members(struct tl_ends *ends, struct tl_fields *fields, struc
 
 bool tl_end_read(struct tl_ends *ends, struct tl_reader *reader, struct tl_end *end)
 {
-    struct tl_event event;
-    if (!tl_read_event(reader, &event))
+    const struct tl_event *event = tl_read_event(reader);
+    if (!event)
         return false;
-    if (event.cat_json.p &&
-        !(ends->recent_cat && tl_str_eq(ends->recent_cat->text, event.cat_json)))
-        ends->recent_cat = tl_catalog_name(ends->catalog, event.cat_json);
-    *end = (struct tl_end){.track = event.track,
-                           .name = event.name,
-                           .cat_json = event.cat_json.p ? ends->recent_cat : NULL,
-                           .node = event.node,
-                           .ts = event.ts,
-                           .dur = TL_MAX(event.dur, 0),
-                           .step = event.step,
-                           .role = event.role,
-                           .key_json = event.key_json,
-                           .members = event.rest};
-    if (event.rest.p && !tl_str_starts(event.rest, ",\"unpaired\""))
+    if (event->cat_json.p &&
+        !(ends->recent_cat && tl_str_eq(ends->recent_cat->text, event->cat_json)))
+        ends->recent_cat = tl_catalog_name(ends->catalog, event->cat_json);
+    *end = (struct tl_end){.track = event->track,
+                           .name = event->name,
+                           .cat_json = event->cat_json.p ? ends->recent_cat : NULL,
+                           .node = event->node,
+                           .ts = event->ts,
+                           .dur = TL_MAX(event->dur, 0),
+                           .step = event->step,
+                           .role = event->role,
+                           .key_json = event->key_json,
+                           .members = event->rest};
+    if (event->rest.p && !tl_str_starts(event->rest, ",\"unpaired\""))
         return true;
     struct tl_fields *fields = tl_reader_fields(reader);
     if (fields)

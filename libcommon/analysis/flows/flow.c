@@ -31,17 +31,6 @@ TL_INLINE uint64_t number_of(const struct tl_key *key)
     return key ? key->index + 1 : 0;
 }
 
-/* TL_NONE, the commonest value, becomes 0. */
-TL_INLINE uint64_t from_optional(int64_t number)
-{
-    return number == TL_NONE ? 0 : tl_zigzag((uint64_t)number) + 1;
-}
-
-TL_INLINE int64_t to_optional(uint64_t packed)
-{
-    return packed ? (int64_t)tl_unzigzag(packed - 1) : TL_NONE;
-}
-
 char *tl_flow_pack(char *out, const struct tl_flow *flow)
 {
     const struct tl_message *message = &flow->message;
@@ -50,10 +39,11 @@ char *tl_flow_pack(char *out, const struct tl_flow *flow)
     out = tl_pack4(out, (uint64_t[]){(uint64_t)flow->from.ts,
                                      tl_zigzag((uint64_t)(flow->to.ts - flow->from.ts)),
                                      (uint64_t)flow->from.dur, (uint64_t)flow->to.dur});
-    out = tl_pack4(out, (uint64_t[]){number_of(flow->cat_json) << 1 | message->inferred,
-                                     message->edge ? message->edge->id.index + 1 : 0,
-                                     from_optional(flow->step), from_optional(message->records)});
-    return tl_pack(tl_pack(out, from_optional(message->bytes)), from_optional(message->wait));
+    out = tl_pack4(out,
+                   (uint64_t[]){number_of(flow->cat_json) << 1 | message->inferred,
+                                message->edge ? message->edge->id.index + 1 : 0,
+                                tl_from_optional(flow->step), tl_from_optional(message->records)});
+    return tl_pack(tl_pack(out, tl_from_optional(message->bytes)), tl_from_optional(message->wait));
 }
 
 TL_INLINE void *entry_at(const struct tl_table *table, uint64_t number)
@@ -65,16 +55,16 @@ struct tl_flow tl_flow_unpack(const struct tl_catalog *catalog, const char *payl
 {
     uint64_t who[4], when[4], what[4];
     payload = tl_unpack4(tl_unpack4(tl_unpack4(payload, who), when), what);
-    int64_t bytes = to_optional(tl_unpack(&payload)), wait = to_optional(tl_unpack(&payload));
+    int64_t bytes = tl_to_optional(tl_unpack(&payload)), wait = tl_to_optional(tl_unpack(&payload));
     return (struct tl_flow){
         .from = {catalog->tracks.all.at[who[0]], entry_at(&catalog->names, who[2]),
                  (int64_t)when[0], (int64_t)when[2]},
         .to = {catalog->tracks.all.at[who[1]], entry_at(&catalog->names, who[3]),
                (int64_t)(when[0] + tl_unzigzag(when[1])), (int64_t)when[3]},
         .cat_json = entry_at(&catalog->names, what[0] >> 1),
-        .message = {entry_at(&catalog->edges, what[1]), to_optional(what[3]), bytes, wait,
+        .message = {entry_at(&catalog->edges, what[1]), tl_to_optional(what[3]), bytes, wait,
                     what[0] & 1},
-        .step = to_optional(what[2])};
+        .step = tl_to_optional(what[2])};
 }
 
 static void make_label(struct tl_flows *flows, struct tl_flow_label *label, struct tl_str text,
@@ -189,8 +179,8 @@ void tl_flows_write(struct tl_flows *flows, const struct tl_clocks *clocks, stru
                     bool final)
 {
     tl_longest_settle(&flows->longest);
-    TL_EACH (kept, flows->longest.kept)
-        put_in_order(flows, (const struct tl_flow *)(*kept)->bytes, (*kept)->standing.lot);
+    TL_EACH_KEPT (kept, flows->longest)
+        put_in_order(flows, (const struct tl_flow *)kept->bytes, kept->standing.lot);
     struct tl_merge *merge = tl_merge_new(&flows->in_order);
     for (const struct tl_sorted *sorted; (sorted = tl_merge_next(merge));) {
         struct tl_flow flow = tl_flow_unpack(flows->catalog, sorted->payload.p);

@@ -4,6 +4,7 @@
 #include "analysis/finding.h"
 #include "analysis/summary/fold.h"
 #include "base/json_write.h"
+#include "base/pack.h"
 #include "base/sorter.h"
 #include "base/units.h"
 
@@ -47,7 +48,9 @@ struct result {
 
 struct devices {
     struct tl_summary_context *context;
-    struct tl_sorter work; /* by source and time */
+    struct tl_sorter work;          /* by source and time */
+    const struct tl_source *latest; /* to add work */
+    bool is_mixed;                  /* with that of an earlier source */
     struct tl_table results;
     struct tl_buf text;
     /* The source in hand. */
@@ -61,14 +64,36 @@ static void start(void *state, struct tl_summary_context *context)
     ((struct devices *)state)->context = context;
 }
 
-static void keep_work(struct devices *devices, uint64_t source, const struct work *work)
+static void keep_work(struct devices *devices, const struct tl_source *source,
+                      const struct work *work)
 {
-    char *out = tl_sorter_room(&devices->work, sizeof *work);
+    struct tl_sorter *sorter = &devices->work;
+    devices->is_mixed |= devices->latest && devices->latest != source;
+    devices->latest = source;
+    char *out = tl_sorter_room(sorter, 2 * (size_t)TL_PACKED_FOUR);
+    out = tl_pack4(out, (uint64_t[]){(uint64_t)work->dur, (uint64_t)work->launch_dur, work->track,
+                                     work->name});
+    out = tl_pack(tl_pack(out, tl_from_optional(work->step)), work->work_class);
     /* The launch settles ties, so that the order of the tracks does not. */
-    tl_sorter_add(
-        &devices->work,
-        (struct tl_sort_key){{source, tl_sort_word(work->ts), tl_sort_word(work->launched)}},
-        tl_copy(out, (struct tl_str){(const char *)work, sizeof *work}));
+    tl_sorter_add(sorter,
+                  (struct tl_sort_key){
+                      {source->id.index, tl_sort_word(work->ts), tl_sort_word(work->launched)}},
+                  out);
+}
+
+static struct work unpack_work(const struct tl_sorted *sorted)
+{
+    uint64_t head[4];
+    const char *p = tl_unpack4(sorted->payload.p, head);
+    int64_t step = tl_to_optional(tl_unpack(&p));
+    return (struct work){tl_sort_number(sorted->key.word[1]),
+                         (int64_t)head[0],
+                         step,
+                         tl_sort_number(sorted->key.word[2]),
+                         (int64_t)head[1],
+                         (uint32_t)head[2],
+                         (uint32_t)head[3],
+                         tl_unpack(&p)};
 }
 
 static void on_span(void *state, const struct tl_event *span, int64_t busy_from)
@@ -79,7 +104,7 @@ static void on_span(void *state, const struct tl_event *span, int64_t busy_from)
         return;
     bool has_launch = span->launched >= -TL_LATEST && span->launched <= TL_LATEST / 2 &&
                       span->launch_dur <= TL_LATEST / 2;
-    keep_work(devices, span->track->source->id.index,
+    keep_work(devices, span->track->source,
               &(struct work){span->ts, span->dur, span->step, has_launch ? span->launched : TL_NONE,
                              TL_MAX(span->launch_dur, 0), span->track->id.index,
                              tl_event_name(devices->context->catalog, span)->index,
@@ -101,20 +126,6 @@ static struct result *result_of(struct devices *devices, const struct tl_source 
         result->step_start = TL_NONE;
     tl_buf_free(&key);
     return result;
-}
-
-static void notice(void *state, const struct tl_record *record)
-{
-    struct devices *devices = state;
-    struct tl_fields *mark =
-        tl_str_is(record->type, "mark") ? tl_reader_fields(devices->context->reader) : NULL;
-    const struct tl_source *source =
-        mark ? tl_field_source(devices->context->catalog, mark, "source") : NULL;
-    if (source && tl_field_is(mark, "kind", "gap")) /* it is sorted among the work, with no class */
-        keep_work(devices, source->id.index, &(struct work){.ts = tl_field_int(mark, "ts", 0)});
-    if (source && tl_field_is(mark, "kind", "step") && tl_field_json(mark, "step").p)
-        result_of(devices, source, tl_field_int(mark, "step", TL_NONE))->step_start =
-            tl_field_int(mark, "ts", TL_NONE);
 }
 
 static void merge(void *state, struct tl_fields *fields)
@@ -277,12 +288,11 @@ static void keep_result(struct devices *devices, const struct tl_source *source,
     result->line = tl_arena_copy(&devices->results.arena, tl_buf_text(out));
 }
 
-static void finish_source(struct devices *devices, uint64_t index)
+static void finish_source(struct devices *devices, const struct tl_source *source)
 {
     devices->paused = TL_NONE;
     if (!devices->whole.count)
         return;
-    const struct tl_source *source = devices->context->catalog->sources.all.at[index];
     keep_result(devices, source, &devices->whole, TL_NONE);
     TL_EACH (step, devices->steps.all)
         keep_result(devices, source, *step, ((struct tally *)*step)->step);
@@ -296,20 +306,43 @@ static void finish_source(struct devices *devices, uint64_t index)
 static void tally_work(struct devices *devices)
 {
     struct tl_merge *merge = tl_merge_new(&devices->work);
-    uint64_t source = 0;
+    const struct tl_source *source = devices->latest = NULL;
+    devices->is_mixed = false;
     devices->paused = TL_NONE;
     for (const struct tl_sorted *sorted; (sorted = tl_merge_next(merge));) {
-        struct work work;
-        memcpy(&work, sorted->payload.p, sizeof work);
-        if (sorted->key.word[0] != source)
+        const struct tl_source *next =
+            devices->context->catalog->sources.all.at[sorted->key.word[0]];
+        if (source && next != source)
             finish_source(devices, source);
-        source = sorted->key.word[0];
+        source = next;
+        struct work work = unpack_work(sorted);
         add_to_source(devices, &work);
-        if (!((struct tl_source *)devices->context->catalog->sources.all.at[source])->ended)
+        if (!source->ended)
             keep_work(devices, source, &work); /* for a later snapshot */
     }
-    finish_source(devices, source);
+    if (source)
+        finish_source(devices, source);
     tl_merge_free(merge);
+}
+
+static void notice(void *state, const struct tl_record *record)
+{
+    struct devices *devices = state;
+    bool is_mark = tl_str_is(record->type, "mark");
+    struct tl_fields *fields = is_mark || tl_str_is(record->type, "end")
+                                   ? tl_reader_fields(devices->context->reader)
+                                   : NULL;
+    const struct tl_source *source =
+        fields ? tl_field_source(devices->context->catalog, fields, "source") : NULL;
+    if (!source)
+        return;
+    if (!is_mark && source == devices->latest && !devices->is_mixed)
+        tally_work(devices); /* so that only one source's work is held at a time */
+    if (is_mark && tl_field_is(fields, "kind", "gap")) /* sorted among the work, with no class */
+        keep_work(devices, source, &(struct work){.ts = tl_field_int(fields, "ts", 0)});
+    if (is_mark && tl_field_is(fields, "kind", "step") && tl_field_json(fields, "step").p)
+        result_of(devices, source, tl_field_int(fields, "step", TL_NONE))->step_start =
+            tl_field_int(fields, "ts", TL_NONE);
 }
 
 struct totals {

@@ -23,20 +23,42 @@ struct tl_cover {
 /* Returns the time from which [start, end) is not covered already, and covers it. */
 TL_INLINE int64_t tl_cover_add(struct tl_cover *cover, int64_t start, int64_t end)
 {
-    if (start < cover->start || start >= cover->end) {
-        *cover = (struct tl_cover){start, end};
-        return start;
-    }
-    int64_t fresh = TL_MIN(cover->end, end);
-    cover->end = TL_MAX(cover->end, end);
-    return fresh;
+    /* With masks, since a branch here is mispredicted for one span in three. */
+    int64_t inside = -(int64_t)((start >= cover->start) & (start < cover->end));
+    int64_t covered = start + ((cover->end - start) & inside);
+    cover->start = start + ((cover->start - start) & inside);
+    cover->end = TL_MAX(covered, end);
+    return TL_MIN(covered, end);
 }
 
 /* The time from which `span` makes its track busy; its end if it adds nothing. */
 TL_INLINE int64_t tl_busy_from(struct tl_cover *work, const struct tl_event *span)
 {
     int64_t end = span->ts + span->dur;
-    return span->dur && !span->activity && !span->open ? tl_cover_add(work, span->ts, end) : end;
+    return !span->activity && !span->open ? tl_cover_add(work, span->ts, end) : end;
+}
+
+/* What the usual statistics need of a span. It borrows nothing, so it can wait for a batch. */
+struct tl_brief {
+    const struct tl_track *track;
+    const struct tl_frame *frame; /* may be NULL */
+    const struct tl_node *node;
+    const struct tl_key *name; /* on a CPU, the `pid` */
+    int64_t ts, dur, self, cpu_dur, busy_from;
+    uint8_t activity;
+    bool open;
+};
+
+enum { TL_BRIEFS_AT_ONCE = 128 };
+
+TL_INLINE struct tl_brief tl_brief_of(const struct tl_event *span, int64_t busy_from)
+{
+    return (struct tl_brief){span->track, span->frame,
+                             span->node,  span->pid ? span->pid : span->name,
+                             span->ts,    span->dur,
+                             span->self,  span->cpu_dur,
+                             busy_from,   (uint8_t)span->activity,
+                             span->open};
 }
 
 /* Any function but `write` may be NULL. A fold's state is `size` zeros to begin with. */
@@ -45,6 +67,9 @@ struct tl_fold {
     void (*start)(void *state, struct tl_summary_context *context);
     /* `busy_from` is as tl_busy_from gives it. */
     void (*span)(void *state, const struct tl_event *span, int64_t busy_from);
+    /* The same spans a little later, many at once. Where there are many names or tracks, each span
+     * costs several cache misses, and in a loop over a batch they overlap. */
+    void (*briefs)(void *state, const struct tl_brief *spans, size_t count);
     void (*counter)(void *state, const struct tl_event *counter);
     /* Looks at a record that is no event, and leaves it to be passed on. */
     void (*notice)(void *state, const struct tl_record *record);

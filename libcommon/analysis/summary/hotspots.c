@@ -20,8 +20,7 @@ static void rank(struct ranking *ranking, const struct tl_stat *stat, int64_t am
         return;
     ranking->sum += amount;
     if (amount > ranking->top_amount ||
-        (amount == ranking->top_amount &&
-         tl_str_compare(stat->key.text, ranking->top->key.text) < 0)) {
+        (amount == ranking->top_amount && tl_stat_sorts_first(stat, ranking->top))) {
         ranking->top = stat;
         ranking->top_amount = amount;
     }
@@ -73,8 +72,7 @@ static void write_findings(void *state, struct tl_buf *out)
 {
     const struct tl_summary_context *context = *(struct tl_summary_context **)state;
     struct ranking threads = {0}, devices = {0}, nodes = {0}, open = {0};
-    TL_EACH (entry, context->stats->groups.all) {
-        const struct tl_stat *stat = *entry;
+    TL_EACH (stat, context->stats->groups) {
         if (!(stat->activities & 1 << TL_WORK))
             continue;
         if (stat->by == TL_BY_NODE) {

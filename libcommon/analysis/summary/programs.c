@@ -235,8 +235,7 @@ static void gather_times(struct programs *programs)
         worker->busy = worker->parked = 0;
         worker->runtime = worker->source ? tl_source_length(worker->source) : 0;
     }
-    TL_EACH (entry, programs->context->stats->groups.all) {
-        const struct tl_stat *stat = *entry;
+    TL_EACH (stat, programs->context->stats->groups) {
         if (stat->by != TL_BY_TRACK || stat->track->source->id.index >= programs->workers.n)
             continue;
         struct worker *worker = &programs->workers.at[stat->track->source->id.index];

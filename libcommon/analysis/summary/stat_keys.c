@@ -1,5 +1,5 @@
-/* Which group a span or an earlier result belongs to. A group's key is its key fields as they are
- * written, each value in one spelling, so the same code serves the usual groupings and --by. */
+/* Which group a span or an earlier result belongs to. Under --by, a group is known by its key
+ * fields as they are written, each value in one spelling. */
 #include "analysis/summary/stats.h"
 #include "base/json_scan.h"
 #include "base/json_write.h"
@@ -28,14 +28,49 @@ static struct tl_str take_until(struct tl_str *list, char separator)
     return first;
 }
 
-static void put_canonical(struct tl_stats *stats, struct tl_str field, struct tl_str json)
+struct tl_stat *tl_stats_group(struct tl_stats *stats, struct tl_group_key key)
+{
+    uint32_t variant = (key.source ? key.source->id.index : key.kind) << 3 | key.by;
+    struct tl_stat *stat = TL_ROW(stats->groups, tl_map_key(key.subject->index, variant));
+    stat->subject = key.subject;
+    stat->source = key.source;
+    stat->by = (uint8_t)key.by;
+    stat->kind = (uint8_t)key.kind;
+    return stat;
+}
+
+bool tl_stat_sorts_first(const struct tl_stat *a, const struct tl_stat *b)
+{
+    if (a->subject != b->subject)
+        return tl_str_compare(a->subject->text, b->subject->text) < 0;
+    return a->source ? tl_str_compare(a->source->id.text, b->source->id.text) < 0
+                     : a->kind < b->kind;
+}
+
+void tl_stat_put_key(struct tl_buf *out, const struct tl_stat *stat)
+{
+    if (stat->by == TL_BY_FIELDS) {
+        tl_buf_add(out, stat->members->text);
+        return;
+    }
+    tl_put_word(out, "by", defaults[stat->by]);
+    if (stat->by == TL_BY_NAME) {
+        tl_put_text(out, "name", stat->name->text);
+        tl_put_word(out, "kind", tl_track_kind_words[stat->kind]);
+    } else if (stat->by != TL_BY_PROCESS) {
+        tl_put_text(out, stat->by == TL_BY_TRACK ? "track" : "node", stat->subject->text);
+    }
+    if (stat->source)
+        tl_put_text(out, "source", stat->source->id.text);
+    if (stat->by == TL_BY_PROCESS)
+        tl_put_json(out, "pid", stat->pid->text);
+}
+
+static void add_in_one_spelling(struct tl_stats *stats, struct tl_str json)
 {
     struct tl_buf *key = &stats->key;
     struct tl_str text;
     double number;
-    tl_buf_putc(key, ',');
-    tl_buf_string(key, field);
-    tl_buf_putc(key, ':');
     if (tl_json_string(json.p, json.p + json.n, &stats->args.scratch, &text))
         tl_buf_string(key, text);
     else if (tl_json_real(json.p, json.p + json.n, &number))
@@ -44,51 +79,36 @@ static void put_canonical(struct tl_stats *stats, struct tl_str field, struct tl
         tl_buf_puts(key, "null");
 }
 
-/* Notes what a new group of a usual grouping is about. */
-static void identify(struct tl_stats *stats, struct tl_stat *stat)
+struct tl_stat *tl_stats_process(struct tl_stats *stats, const struct tl_source *source,
+                                 struct tl_str pid_json)
 {
-    struct tl_catalog *catalog = stats->context->catalog;
-    struct tl_fields *fields = &stats->args;
-    stats->key.p[0] = '{';
-    tl_buf_putc(&stats->key, '}');
-    tl_fields_parse(fields, tl_buf_text(&stats->key));
-    stat->source = tl_field_source(catalog, fields, "source");
-    if (stat->by == TL_BY_NAME) {
-        stat->name = tl_catalog_name(catalog, tl_field_text(fields, "name"));
-        stat->kind = (uint8_t)TL_WORD_VALUE(tl_field_text(fields, "kind"), tl_track_kind_words);
-    } else if (stat->by == TL_BY_TRACK) {
-        stat->track = tl_field_track(catalog, fields, "track");
-    } else if (stat->by == TL_BY_PROCESS) {
-        struct tl_str pid = tl_field_json(fields, "pid");
-        stat->pid = pid.p ? tl_catalog_name(catalog, pid) : NULL;
-    } else {
-        stat->node = tl_field_node(catalog, fields, "node");
-    }
-    /* An edited record without its key is kept, but nothing is concluded from it. */
-    bool needs_source = stat->by == TL_BY_NODE_SOURCE || stat->by == TL_BY_PROCESS;
-    if ((!stat->name && stat->by != TL_BY_PROCESS) || (needs_source && !stat->source))
-        stat->by = TL_BY_FIELDS;
+    stats->key.n = 0;
+    if (pid_json.n)
+        add_in_one_spelling(stats, pid_json);
+    const struct tl_key *pid = tl_catalog_name(stats->context->catalog, tl_buf_text(&stats->key));
+    return tl_stats_group(stats, (struct tl_group_key){TL_BY_PROCESS, pid, .source = source});
 }
 
-/* `value_of` gives each key field as JSON. */
-static struct tl_stat *find_group(struct tl_stats *stats, struct tl_str by,
-                                  struct tl_str (*value_of)(void *context, struct tl_str field),
-                                  void *context)
+/* `value_of` gives each of the fields in `list` as JSON. */
+static struct tl_stat *
+group_by_fields(struct tl_stats *stats, struct tl_str by, struct tl_str list,
+                struct tl_str (*value_of)(void *context, struct tl_str field), void *context)
 {
-    int usual = tl_str_index(by, defaults, TL_COUNT(defaults));
-    stats->key.n = 0;
-    tl_put_text(&stats->key, "by", by);
-    for (struct tl_str list = usual < 0 ? by : tl_str_of(default_fields[usual]); list.n;) {
+    struct tl_buf *key = &stats->key;
+    key->n = 0;
+    tl_put_text(key, "by", by);
+    while (list.n) {
         struct tl_str field = take_until(&list, ','), json = value_of(context, field);
-        if (json.n)
-            put_canonical(stats, field, json);
+        if (!json.n)
+            continue;
+        tl_buf_putc(key, ',');
+        tl_buf_string(key, field);
+        tl_buf_putc(key, ':');
+        add_in_one_spelling(stats, json);
     }
-    bool is_new;
-    struct tl_stat *stat =
-        tl_table_get(&stats->groups, tl_buf_text(&stats->key), sizeof *stat, &is_new);
-    if (is_new && (stat->by = usual < 0 ? TL_BY_FIELDS : (uint8_t)usual) != TL_BY_FIELDS)
-        identify(stats, stat);
-    return stat;
+    const struct tl_key *members =
+        tl_table_get(&stats->field_keys, tl_buf_text(key), sizeof *members, NULL);
+    return tl_stats_group(stats, (struct tl_group_key){TL_BY_FIELDS, .subject = members});
 }
 
 struct span_fields {
@@ -162,7 +182,8 @@ static struct tl_str field_of_span(void *context, struct tl_str field)
 struct tl_stat *tl_stats_group_of(struct tl_stats *stats, const char *by,
                                   const struct tl_event *span)
 {
-    return find_group(stats, tl_str_of(by), field_of_span, &(struct span_fields){stats, span});
+    return group_by_fields(stats, tl_str_of(by), tl_str_of(by), field_of_span,
+                           &(struct span_fields){stats, span});
 }
 
 static struct tl_str field_of_result(void *result, struct tl_str field)
@@ -170,8 +191,37 @@ static struct tl_str field_of_result(void *result, struct tl_str field)
     return member(result, field);
 }
 
+/* NULL if the record lacks its key. */
+static struct tl_stat *usual_group(struct tl_stats *stats, enum tl_grouping by,
+                                   struct tl_fields *result)
+{
+    struct tl_catalog *catalog = stats->context->catalog;
+    struct tl_group_key key = {.by = by};
+    if ((by == TL_BY_NODE_SOURCE || by == TL_BY_PROCESS) &&
+        !(key.source = tl_field_source(catalog, result, "source")))
+        return NULL;
+    if (by == TL_BY_PROCESS)
+        return tl_stats_process(stats, key.source, tl_field_json(result, "pid"));
+    if (by == TL_BY_NAME) {
+        key.subject = tl_catalog_name(catalog, tl_field_text(result, "name"));
+        key.kind = TL_WORD_VALUE(tl_field_text(result, "kind"), tl_track_kind_words);
+    } else if (by == TL_BY_TRACK) {
+        key.subject = (const struct tl_key *)tl_field_track(catalog, result, "track");
+    } else {
+        key.subject = (const struct tl_key *)tl_field_node(catalog, result, "node");
+    }
+    return key.subject ? tl_stats_group(stats, key) : NULL;
+}
+
 struct tl_stat *tl_stats_group_of_result(struct tl_stats *stats, struct tl_fields *result)
 {
     struct tl_str by = tl_field_text(result, "by");
-    return by.p ? find_group(stats, by, field_of_result, result) : NULL;
+    if (!by.p)
+        return NULL;
+    int usual = tl_str_index(by, defaults, TL_COUNT(defaults));
+    struct tl_stat *stat = usual < 0 ? NULL : usual_group(stats, usual, result);
+    /* An edited record without its key is kept, but nothing is concluded from it. */
+    return stat ? stat
+                : group_by_fields(stats, by, usual < 0 ? by : tl_str_of(default_fields[usual]),
+                                  field_of_result, result);
 }

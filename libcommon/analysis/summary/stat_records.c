@@ -3,6 +3,9 @@
 
 #include "analysis/summary/stats.h"
 #include "base/json_write.h"
+#include "base/ranked.h"
+
+enum { FETCHED_AHEAD = 8 };
 
 static void widen(struct tl_spread *spread, struct tl_spread more)
 {
@@ -36,29 +39,11 @@ void tl_stats_merge(void *state, struct tl_fields *result)
     stat->cpu += tl_field_int(result, "cpu_dur", 0);
     stat->has_cpu |= tl_field_json(result, "cpu_dur").p != NULL;
     stat->activities |= 1 << TL_WORD_VALUE(tl_field_text(result, "activity"), tl_activity_words);
-    widen(&stat->merged,
-          (struct tl_spread){tl_field_int(result, "sources", 0),
-                             tl_field_int(result, "source_min", 0),
-                             tl_field_int(result, "source_max", 0),
-                             tl_field_source(stats->context->catalog, result, "slowest")});
-}
-
-struct tl_spread *tl_stats_spreads(struct tl_stats *stats)
-{
-    struct tl_spread *spreads = tl_alloc(stats->groups.all.n * sizeof *spreads);
-    for (size_t i = 0; i < stats->groups.all.n; i++)
-        spreads[i] = ((struct tl_stat *)stats->groups.all.at[i])->merged;
-    tl_ranked_sort(stats->cells.at, stats->cells.n);
-    int64_t sum = 0;
-    TL_EACH (entry, stats->cells) {
-        const struct tl_stat_cell *cell = entry->item;
-        sum += cell->stat->by == TL_BY_NODE ? cell->self : cell->inclusive;
-        if (entry + 1 < stats->cells.at + stats->cells.n && entry[1].rank == entry->rank)
-            continue;
-        widen(&spreads[cell->stat->key.index], (struct tl_spread){1, sum, sum, cell->source});
-        sum = 0;
-    }
-    return spreads;
+    struct tl_spread spread = {tl_field_int(result, "sources", 0),
+                               tl_field_int(result, "source_min", 0),
+                               tl_field_int(result, "source_max", 0),
+                               tl_field_source(stats->context->catalog, result, "slowest")};
+    widen(TL_SLOT(stats->merged, stat - stats->groups.at), spread);
 }
 
 static void put_spread(struct tl_buf *out, const struct tl_stat *stat,
@@ -81,15 +66,16 @@ static void write_stat(struct tl_buf *out, struct tl_catalog *catalog, struct tl
                        const struct tl_spread *spread)
 {
     tl_record_open(out, "stat");
-    tl_buf_add(out, stat->key.text);
+    tl_stat_put_key(out, stat);
     if (stat->by == TL_BY_NODE || stat->by == TL_BY_NODE_SOURCE) {
         tl_put_text(out, "name", stat->node->name);
         tl_put_text(out, "path", stat->node->path);
-    } else if (stat->by == TL_BY_PROCESS && stat->pid) {
+    } else if (stat->by == TL_BY_PROCESS && stat->pid->text.n) {
         tl_put_text(out, "process",
                     tl_catalog_process_name(catalog, stat->source, stat->pid->text));
     }
-    if (!(stat->activities & 1 << TL_WORK) && !tl_str_find(stat->key.text, ",\"activity\":"))
+    if (!(stat->activities & 1 << TL_WORK) &&
+        !(stat->by == TL_BY_FIELDS && tl_str_find(stat->members->text, ",\"activity\":")))
         tl_put_word(out, "activity",
                     tl_activity_words[stat->activities & 1 << TL_DERIVED ? TL_DERIVED : TL_IDLE]);
     tl_put_int(out, "inclusive", stat->inclusive);
@@ -105,15 +91,98 @@ static void write_stat(struct tl_buf *out, struct tl_catalog *catalog, struct tl
     tl_record_close(out);
 }
 
+/* By grouping, subject, and source or kind. The caller frees it. */
+static struct tl_ranked *sort_groups(const struct tl_stats *stats)
+{
+    const struct tl_catalog *catalog = stats->context->catalog;
+    uint32_t *names = tl_table_ranks(&catalog->names), *nodes = tl_table_ranks(&catalog->nodes),
+             *tracks = tl_table_ranks(&catalog->tracks),
+             *fields = tl_table_ranks(&stats->field_keys),
+             *sources = tl_table_ranks(&catalog->sources);
+    const uint32_t *subjects[] = {
+        [TL_BY_NAME] = names,    [TL_BY_NODE] = nodes,   [TL_BY_NODE_SOURCE] = nodes,
+        [TL_BY_PROCESS] = names, [TL_BY_TRACK] = tracks, [TL_BY_FIELDS] = fields};
+    struct tl_ranked *order = tl_alloc(stats->groups.n * sizeof *order), *next = order;
+    TL_EACH (stat, stats->groups) {
+        uint64_t subject = subjects[stat->by][stat->key >> 32];
+        uint32_t variant = stat->source ? sources[stat->source->id.index] : stat->kind;
+        *next++ = (struct tl_ranked){(uint64_t)stat->by << 61 | subject << 29 | variant, stat};
+    }
+    free(names);
+    free(nodes);
+    free(tracks);
+    free(fields);
+    free(sources);
+    tl_ranked_sort(order, stats->groups.n);
+    return order;
+}
+
+/* By their group's place in `groups`, then by source. The caller frees it. */
+static struct tl_ranked *sort_cells(const struct tl_stats *stats, const struct tl_ranked *groups)
+{
+    uint32_t *places = tl_alloc(stats->groups.n * sizeof *places);
+    for (size_t i = 0; i < stats->groups.n; i++)
+        places[(struct tl_stat *)groups[i].item - stats->groups.at] = (uint32_t)i;
+    struct tl_ranked *order = tl_alloc(stats->cells.n * sizeof *order), *next = order;
+    TL_EACH (cell, stats->cells) {
+        const struct tl_track *track = stats->context->catalog->tracks.all.at[cell->key >> 32];
+        *next++ =
+            (struct tl_ranked){tl_map_key(places[cell->group - 1], track->source->id.index), cell};
+    }
+    free(places);
+    tl_ranked_sort(order, stats->cells.n);
+    return order;
+}
+
+struct cell_walk {
+    const struct tl_ranked *next, *end;
+};
+
+static struct tl_spread spread_of(const struct tl_stats *stats, const struct tl_stat *stat,
+                                  size_t place, struct cell_walk *cells)
+{
+    size_t index = (size_t)(stat - stats->groups.at);
+    struct tl_spread spread =
+        index < stats->merged.n ? stats->merged.at[index] : (struct tl_spread){0};
+    while (cells->next < cells->end && cells->next->rank >> 32 == place) {
+        uint64_t rank = cells->next->rank;
+        int64_t sum = 0;
+        for (; cells->next < cells->end && cells->next->rank == rank; cells->next++) {
+            if (cells->end - cells->next > FETCHED_AHEAD)
+                __builtin_prefetch(
+                    &((struct tl_stat_cell *)cells->next[FETCHED_AHEAD].item)->share);
+            sum += ((struct tl_stat_cell *)cells->next->item)->share;
+        }
+        widen(&spread, (struct tl_spread){1, sum, sum,
+                                          stats->context->catalog->sources.all.at[(uint32_t)rank]});
+    }
+    return spread;
+}
+
+static void fetch_ahead(const struct tl_stats *stats, const struct tl_ranked *next, size_t left)
+{
+    if (left <= 2 * (size_t)FETCHED_AHEAD)
+        return;
+    const struct tl_stat *near = next[FETCHED_AHEAD].item,
+                         *far = next[2 * (size_t)FETCHED_AHEAD].item;
+    tl_key_fetch(near->subject);
+    __builtin_prefetch(far);
+    __builtin_prefetch(&far->by);
+    __builtin_prefetch(&far->source);
+    if ((size_t)(far - stats->groups.at) < stats->merged.n)
+        __builtin_prefetch(&stats->merged.at[far - stats->groups.at]);
+}
+
 void tl_stats_write(void *state, struct tl_buf *out)
 {
     struct tl_stats *stats = state;
-    struct tl_spread *spreads = tl_stats_spreads(stats);
-    void **sorted = tl_table_sorted(&stats->groups);
-    for (size_t i = 0; i < stats->groups.all.n; i++) {
-        struct tl_stat *stat = sorted[i];
-        write_stat(out, stats->context->catalog, stat, &spreads[stat->key.index]);
+    struct tl_ranked *groups = sort_groups(stats), *cells = sort_cells(stats, groups);
+    struct cell_walk walk = {cells, cells + stats->cells.n};
+    for (size_t i = 0; i < stats->groups.n; i++) {
+        fetch_ahead(stats, groups + i, stats->groups.n - i);
+        struct tl_spread spread = spread_of(stats, groups[i].item, i, &walk);
+        write_stat(out, stats->context->catalog, groups[i].item, &spread);
     }
-    free(sorted);
-    free(spreads);
+    free(groups);
+    free(cells);
 }

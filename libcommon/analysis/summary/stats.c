@@ -15,103 +15,154 @@ static void start(void *state, struct tl_summary_context *context)
     }
 }
 
-static struct tl_stat_cell *new_cell(struct tl_stats *stats, struct tl_stat *stat,
-                                     const struct tl_event *span, struct tl_stat_cell *also)
+/* The low bits of a cell's label say what the rest is the index of. */
+enum { OF_NAME, OF_NODE, OF_GROUP, LABEL_BITS = 2 };
+
+TL_INLINE uint64_t cell_key(const struct tl_track *track, size_t index, int of)
 {
-    struct tl_stat_cell *cell = tl_arena_alloc(&stats->arena, sizeof *cell);
-    *cell = (struct tl_stat_cell){.stat = stat, .source = span->track->source, .also = also};
-    *TL_APPEND(stats->cells) =
-        (struct tl_ranked){tl_map_key(stat->key.index, cell->source->id.index), cell};
-    return cell;
+    return tl_map_key(track->id.index, (uint32_t)index << LABEL_BITS | (uint32_t)of);
 }
 
-/* For groups that several labels of one track can be in. */
-static struct tl_stat_cell *shared_cell(struct tl_stats *stats, const char *by,
-                                        const struct tl_event *span)
+TL_INLINE uint64_t key_of(const struct tl_brief *span)
 {
-    struct tl_stat *stat = tl_stats_group_of(stats, by, span);
-    uint64_t key = tl_map_key(span->track->id.index, stat->key.index);
-    struct tl_stat_cell *cell = tl_map_get(&stats->by_group, key);
-    if (!cell)
-        tl_map_put(&stats->by_group, key, cell = new_cell(stats, stat, span, NULL));
-    return cell;
+    return span->node && span->track->kind != TL_TRACK_CPU
+               ? cell_key(span->track, span->node->id.index, OF_NODE)
+               : cell_key(span->track, span->name->index, OF_NAME);
 }
 
-static struct tl_stat_cell *make_cells(struct tl_stats *stats, const struct tl_event *span)
+/* Returns 1 + the cell's index. */
+static uint32_t join(struct tl_stats *stats, uint64_t key, const struct tl_stat *stat,
+                     uint32_t also)
 {
-    if (span->track->kind == TL_TRACK_CPU)
-        return shared_cell(stats, "process", span);
+    struct tl_stat_cell *cell = TL_ROW(stats->cells, key);
+    cell->group = (uint32_t)(stat - stats->groups.at) + 1;
+    cell->also = also;
+    return (uint32_t)(cell - stats->cells.at) + 1;
+}
+
+static uint32_t join_group(struct tl_stats *stats, const struct tl_track *track,
+                           const struct tl_stat *stat, uint32_t also)
+{
+    return join(stats, cell_key(track, (size_t)(stat - stats->groups.at), OF_GROUP), stat, also);
+}
+
+static uint32_t join_name(struct tl_stats *stats, const struct tl_track *track,
+                          const struct tl_key *name)
+{
+    return join(stats, cell_key(track, name->index, OF_NAME),
+                tl_stats_group(stats, (struct tl_group_key){TL_BY_NAME, name, .kind = track->kind}),
+                0);
+}
+
+/* Gives a new cell its groups. */
+static void start_cell(struct tl_stats *stats, const struct tl_brief *span)
+{
+    const struct tl_track *track = span->track;
+    if (track->kind == TL_TRACK_CPU) {
+        join(stats, key_of(span),
+             tl_stats_process(stats, track->source,
+                              span->name->text.n ? span->name->text : track->pid),
+             0);
+        return;
+    }
+    uint32_t cell = join_name(
+        stats, track,
+        span->name ? span->name : tl_catalog_name(stats->context->catalog, span->node->name));
     if (!span->node)
-        return new_cell(stats, tl_stats_group_of(stats, "name", span), span, NULL);
-    struct tl_stat_cell *cell = shared_cell(stats, "name", span);
-    cell = new_cell(stats, tl_stats_group_of(stats, "node", span), span, cell);
-    return new_cell(stats, tl_stats_group_of(stats, "node,source", span), span, cell);
+        return;
+    const struct tl_key *node = &span->node->id;
+    cell = join_group(stats, track,
+                      tl_stats_group(stats, (struct tl_group_key){TL_BY_NODE_SOURCE, node,
+                                                                  .source = track->source}),
+                      cell);
+    join(stats, key_of(span),
+         tl_stats_group(stats, (struct tl_group_key){TL_BY_NODE, .subject = node}), cell);
 }
 
-/* A small number for what sets a span's usual groups apart on its track. */
-TL_INLINE uint32_t label_of(const struct tl_event *span)
+TL_INLINE struct tl_stat *add(struct tl_stats *stats, struct tl_stat_cell *cell,
+                              const struct tl_brief *span)
 {
-    if (span->track->kind == TL_TRACK_CPU)
-        return span->pid->index;
-    return span->node ? 2 * span->node->id.index + 1 : 2 * span->name->index;
-}
-
-TL_INLINE void add(struct tl_stat_cell *cell, const struct tl_event *span)
-{
-    struct tl_stat *stat = cell->stat;
+    struct tl_stat *stat = &stats->groups.at[cell->group - 1];
     stat->activities |= 1 << span->activity;
     if (TL_UNLIKELY(span->open)) {
         stat->open++;
-        return;
+        return stat;
     }
     tl_distribution_add(&stat->durations, span->dur);
-    if (span->cpu_dur != TL_NONE) {
-        stat->has_cpu = true;
-        stat->cpu += span->cpu_dur;
-    }
-    if (!span->dur)
-        return;
+    stat->has_cpu |= span->cpu_dur != TL_NONE;
+    stat->cpu += span->cpu_dur & -(int64_t)(span->cpu_dur != TL_NONE);
     int64_t end = span->ts + span->dur, fresh = end - tl_cover_add(&cell->cover, span->ts, end);
-    cell->inclusive += fresh;
+    cell->share += stat->by == TL_BY_NODE ? span->self : fresh;
     stat->inclusive += fresh;
-    cell->self += span->self;
     stat->self += span->self;
     if (TL_UNLIKELY(span->activity))
         *(span->activity == TL_IDLE ? &stat->idle : &stat->derived) += span->self;
+    return stat;
+}
+
+static void fetch_group(const struct tl_stats *stats, uint32_t cell)
+{
+    const struct tl_stat *stat = &stats->groups.at[stats->cells.at[cell - 1].group - 1];
+    __builtin_prefetch(&stat->durations);
+    __builtin_prefetch(&stat->inclusive);
+}
+
+static void on_briefs(void *state, const struct tl_brief *spans, size_t count)
+{
+    struct tl_stats *stats = state;
+    uint64_t keys[TL_BRIEFS_AT_ONCE];
+    uint32_t cells[TL_BRIEFS_AT_ONCE], track_cells[TL_BRIEFS_AT_ONCE];
+    for (size_t i = 0; i < count; i++) {
+        keys[i] = key_of(&spans[i]);
+        TL_ROW_FETCH(stats->cells, keys[i]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        const struct tl_stat_cell *cell = TL_ROW(stats->cells, keys[i]);
+        cells[i] = (uint32_t)(cell - stats->cells.at) + 1;
+        if (TL_UNLIKELY(!cell->group))
+            start_cell(stats, &spans[i]);
+        fetch_group(stats, cells[i]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        const struct tl_track *track = spans[i].track;
+        uint32_t *cell = TL_SLOT(stats->track_cells, track->id.index);
+        if (TL_UNLIKELY(!*cell))
+            *cell = join_group(
+                stats, track,
+                tl_stats_group(stats, (struct tl_group_key){TL_BY_TRACK, .subject = &track->id}),
+                0);
+        fetch_group(stats, track_cells[i] = *cell);
+    }
+    for (size_t i = 0; i < count; i++) {
+        const struct tl_brief *span = &spans[i];
+        for (uint32_t cell = cells[i]; cell; cell = stats->cells.at[cell - 1].also)
+            add(stats, &stats->cells.at[cell - 1], span);
+        add(stats, &stats->cells.at[track_cells[i] - 1], span)->busy +=
+            span->ts + span->dur - span->busy_from;
+    }
 }
 
 static void on_span(void *state, const struct tl_event *span, int64_t busy_from)
 {
     struct tl_stats *stats = state;
-    uint64_t key = tl_map_key(span->track->id.index, label_of(span));
-    struct tl_stat_cell *cell = tl_map_get(&stats->by_label, key);
-    if (TL_UNLIKELY(!cell))
-        tl_map_put(&stats->by_label, key, cell = make_cells(stats, span));
-    for (; cell; cell = cell->also)
-        add(cell, span);
-
-    struct tl_stat_cell **of_track = TL_SLOT(stats->by_track, span->track->id.index);
-    if (TL_UNLIKELY(!*of_track))
-        *of_track = new_cell(stats, tl_stats_group_of(stats, "track", span), span, NULL);
-    add(*of_track, span);
-    (*of_track)->stat->busy += span->ts + span->dur - busy_from;
-
-    TL_EACH (by, stats->groupings)
-        add(shared_cell(stats, *by, span), span);
+    TL_EACH (by, stats->groupings) {
+        const struct tl_brief brief = tl_brief_of(span, busy_from);
+        uint32_t cell = join_group(stats, span->track, tl_stats_group_of(stats, *by, span), 0);
+        add(stats, &stats->cells.at[cell - 1], &brief);
+    }
 }
 
 static void release(void *state)
 {
     struct tl_stats *stats = state;
-    TL_EACH (stat, stats->groups.all)
-        tl_distribution_free(&((struct tl_stat *)*stat)->durations);
-    tl_table_free(&stats->groups);
-    tl_map_free(&stats->by_label);
-    tl_map_free(&stats->by_group);
-    free(stats->by_track.at);
-    free(stats->cells.at);
+    TL_EACH (stat, stats->groups)
+        tl_distribution_free(&stat->durations);
+    TL_ROWS_FREE(stats->groups);
+    TL_ROWS_FREE(stats->cells);
+    free(stats->track_cells.at);
+    free(stats->merged.at);
     free(stats->groupings.at);
-    tl_arena_free(&stats->arena);
+    tl_table_free(&stats->field_keys);
     tl_buf_free(&stats->key);
     tl_buf_free(&stats->value);
     tl_fields_free(&stats->args);
@@ -120,6 +171,7 @@ static void release(void *state)
 const struct tl_fold tl_fold_stats = {.size = sizeof(struct tl_stats),
                                       .start = start,
                                       .span = on_span,
+                                      .briefs = on_briefs,
                                       .result_type = "stat",
                                       .merge = tl_stats_merge,
                                       .write = tl_stats_write,

@@ -39,11 +39,6 @@ static double mean_of_others(int64_t all, int64_t own, const struct run *run)
     return (double)(all - own) / (double)(run->sources - 1);
 }
 
-static bool sorts_first(const struct tl_stat *a, const struct tl_stat *b)
-{
-    return tl_str_compare(a->key.text, b->key.text) < 0;
-}
-
 static int depth_of(const struct tl_node *node)
 {
     int depth = 0;
@@ -64,7 +59,7 @@ static void add_stat(struct totals *totals, const struct tl_stat *stat)
     if (!stat->open)
         return;
     int order = *open ? depth_of(stat->node) - depth_of((*open)->node) : 1;
-    if (order > 0 || (order == 0 && sorts_first(stat, *open)))
+    if (order > 0 || (order == 0 && tl_stat_sorts_first(stat, *open)))
         *open = stat;
 }
 
@@ -72,7 +67,7 @@ static void weigh(struct totals *totals, const struct tl_stat *stat)
 {
     struct run *run = run_of(totals, stat->source);
     if (totals->open_by_source[stat->source->id.index] == stat &&
-        (!run->stuck_sources++ || sorts_first(stat, run->stuck)))
+        (!run->stuck_sources++ || tl_stat_sorts_first(stat, run->stuck)))
         run->stuck = stat;
     if (run->sources < 2 || tl_node_is_scope(stat->node))
         return;
@@ -89,7 +84,7 @@ static void weigh(struct totals *totals, const struct tl_stat *stat)
                       (double)work - usual_work >= LONGEST_PAUSE_NS;
     if ((by_this_node || throughout) &&
         (excess > run->excess ||
-         (excess == run->excess && run->slowest && sorts_first(stat, run->slowest)))) {
+         (excess == run->excess && run->slowest && tl_stat_sorts_first(stat, run->slowest)))) {
         run->slowest = stat;
         run->excess = excess;
     }
@@ -156,9 +151,9 @@ static void write_findings(void *state, struct tl_buf *out)
                             .open_by_source =
                                 tl_alloc(catalog->sources.all.n * sizeof(struct tl_stat *))};
     for (int pass = 0; pass < 2; pass++)
-        TL_EACH (stat, context->stats->groups.all)
-            if (((struct tl_stat *)*stat)->by == TL_BY_NODE_SOURCE)
-                (pass ? weigh : add_stat)(&totals, *stat);
+        TL_EACH (stat, context->stats->groups)
+            if (stat->by == TL_BY_NODE_SOURCE)
+                (pass ? weigh : add_stat)(&totals, stat);
     void **runs = tl_table_sorted(&totals.runs);
     for (size_t i = 0; i < totals.runs.all.n; i++) {
         const struct run *run = runs[i];

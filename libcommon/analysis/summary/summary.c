@@ -23,7 +23,17 @@ struct summary {
     struct tl_summary_context context;
     void *states[TL_COUNT(folds)];
     TL_VEC(struct tl_cover) work; /* by track */
+    struct tl_brief briefs[TL_BRIEFS_AT_ONCE];
+    size_t brief_count;
 };
+
+static void add_briefs(struct summary *summary)
+{
+    for (size_t i = 0; i < TL_COUNT(folds); i++)
+        if (folds[i]->briefs)
+            folds[i]->briefs(summary->states[i], summary->briefs, summary->brief_count);
+    summary->brief_count = 0;
+}
 
 static void add_span(struct summary *summary, const struct tl_event *span)
 {
@@ -32,6 +42,9 @@ static void add_span(struct summary *summary, const struct tl_event *span)
     for (size_t i = 0; i < TL_COUNT(folds); i++)
         if (folds[i]->span)
             folds[i]->span(summary->states[i], span, busy_from);
+    summary->briefs[summary->brief_count++] = tl_brief_of(span, busy_from);
+    if (summary->brief_count == TL_BRIEFS_AT_ONCE)
+        add_briefs(summary);
 }
 
 static void add_counter(struct summary *summary, const struct tl_event *counter)
@@ -63,14 +76,14 @@ static bool merge_result(struct summary *summary, struct tl_str type)
 static bool push(struct tl_stage *stage, const struct tl_record *record)
 {
     struct summary *summary = (struct summary *)stage;
-    struct tl_event event;
+    const struct tl_event *event = NULL;
     for (size_t i = 0; record->kind >= TL_DECLARATION && i < TL_COUNT(folds); i++)
         if (folds[i]->notice)
             folds[i]->notice(summary->states[i], record);
     if (record->kind != TL_SPAN && record->kind != TL_COUNTER)
         return record->kind == TL_OTHER_RECORD && merge_result(summary, record->type);
-    if (tl_read_event(summary->context.reader, &event))
-        (record->kind == TL_SPAN ? add_span : add_counter)(summary, &event);
+    if ((event = tl_read_event(summary->context.reader)))
+        (record->kind == TL_SPAN ? add_span : add_counter)(summary, event);
     return true;
 }
 
@@ -78,6 +91,7 @@ static void snapshot(struct tl_stage *stage, struct tl_buf *out, bool final)
 {
     struct summary *summary = (struct summary *)stage;
     (void) final;
+    add_briefs(summary);
     for (size_t i = 0; i < TL_COUNT(folds); i++)
         folds[i]->write(summary->states[i], out);
 }

@@ -16,9 +16,9 @@ void tl_timeline_set_detail(struct tl_timeline *timeline, int64_t detail)
     timeline->detail = detail;
     timeline->longest.budget = detail == TL_DETAIL_DEFAULT ? DEFAULT_BYTES : detail;
     timeline->longest.has_bar = false;
-    timeline->longest.cost = (int64_t)timeline->longest.kept.n;
-    TL_EACH (kept, timeline->longest.kept)
-        (*kept)->cost = 1;
+    timeline->longest.cost = (int64_t)timeline->longest.count;
+    TL_EACH_KEPT (kept, timeline->longest)
+        kept->cost = 1;
 }
 
 static void start(void *state, struct tl_summary_context *context)
@@ -46,9 +46,9 @@ struct tl_timeline_row *tl_timeline_row(struct tl_timeline *timeline, const stru
     return *row;
 }
 
-void tl_timeline_count(struct tl_timeline_row *row, const struct tl_event *span, int64_t busy_from)
+void tl_timeline_count(struct tl_timeline_row *row, const struct tl_brief *span)
 {
-    int64_t end = span->ts + span->dur;
+    int64_t end = span->ts + span->dur, busy_from = span->busy_from;
     row->count++;
     row->first = TL_MIN(row->first, span->ts);
     row->last = TL_MAX(row->last, end);
@@ -81,14 +81,15 @@ void tl_timeline_offer(struct tl_timeline *timeline, struct tl_timeline_row *row
                          offsetof(struct tl_timeline_span, members) + members.n);
     if (!kept)
         return;
-    kept->row = row;
+    kept->track = row->track->id.index;
     kept->ts = span->ts;
     kept->self = span->self;
     kept->depth = span->depth;
-    kept->name = span->name;
-    kept->node = span->node;
-    kept->cat_json =
-        span->cat_json.p ? tl_catalog_name(timeline->context->catalog, span->cat_json) : NULL;
+    kept->is_node = span->node != NULL;
+    kept->subject = span->node ? span->node->id.index : span->name->index;
+    kept->cat = span->cat_json.p
+                    ? tl_catalog_name(timeline->context->catalog, span->cat_json)->index + 1
+                    : 0;
     kept->activity = (uint8_t)span->activity;
     kept->work_class = (uint8_t)span->work_class;
     tl_copy(kept->members, members);
@@ -118,10 +119,21 @@ static struct tl_str other_members(struct tl_timeline *timeline, const struct tl
 static void on_span(void *state, const struct tl_event *span, int64_t busy_from)
 {
     struct tl_timeline *timeline = state;
-    struct tl_timeline_row *row = tl_timeline_row(timeline, span->track);
-    tl_timeline_count(row, span, busy_from);
+    (void)busy_from;
     if (tl_longest_may_keep(&timeline->longest, span->dur))
-        tl_timeline_offer(timeline, row, span, other_members(timeline, span));
+        tl_timeline_offer(timeline, tl_timeline_row(timeline, span->track), span,
+                          other_members(timeline, span));
+}
+
+static void on_briefs(void *state, const struct tl_brief *spans, size_t count)
+{
+    struct tl_timeline_row *rows[TL_BRIEFS_AT_ONCE];
+    for (size_t i = 0; i < count; i++) {
+        rows[i] = tl_timeline_row(state, spans[i].track);
+        __builtin_prefetch(rows[i]->density.cells);
+    }
+    for (size_t i = 0; i < count; i++)
+        tl_timeline_count(rows[i], &spans[i]);
 }
 
 static void release(void *state)
@@ -140,6 +152,7 @@ static void release(void *state)
 const struct tl_fold tl_fold_timeline = {.size = sizeof(struct tl_timeline),
                                          .start = start,
                                          .span = on_span,
+                                         .briefs = on_briefs,
                                          .result_type = "timeline",
                                          .merge = tl_timeline_merge,
                                          .write = tl_timeline_write,

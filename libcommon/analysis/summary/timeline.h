@@ -17,11 +17,11 @@ struct tl_timeline_row {
 
 /* What a tl_kept holds. */
 struct tl_timeline_span {
-    struct tl_timeline_row *row;
     int64_t ts, self, depth;
-    const struct tl_key *name, *cat_json;
-    const struct tl_node *node;
-    uint8_t activity, work_class;
+    uint32_t track; /* its index */
+    /* Its label: the index of its node or else its name, and 1 + that of its category's JSON. */
+    uint32_t subject, cat;
+    uint8_t is_node, activity, work_class;
     char members[]; /* the other fields, not yet checked */
 };
 
@@ -37,7 +37,7 @@ struct tl_timeline {
 
 struct tl_timeline_row *tl_timeline_row(struct tl_timeline *timeline, const struct tl_track *track);
 void tl_timeline_set_detail(struct tl_timeline *timeline, int64_t detail);
-void tl_timeline_count(struct tl_timeline_row *row, const struct tl_event *span, int64_t busy_from);
+void tl_timeline_count(struct tl_timeline_row *row, const struct tl_brief *span);
 void tl_timeline_offer(struct tl_timeline *timeline, struct tl_timeline_row *row,
                        const struct tl_event *span, struct tl_str members);
 

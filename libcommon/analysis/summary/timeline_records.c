@@ -2,6 +2,7 @@
 #include "analysis/summary/timeline.h"
 #include "base/json_scan.h"
 #include "base/json_write.h"
+#include "base/ranked.h"
 
 static const char *const columns[TL_DENSITY_COLUMNS] = {"starts", "busy", "stacked"};
 
@@ -18,27 +19,31 @@ static void put_members(struct tl_buf *out, const struct tl_kept *kept)
         out->n = start;
 }
 
-static void put_label(struct tl_buf *out, const struct tl_timeline_span *span)
+static void put_label(struct tl_buf *out, const struct tl_catalog *catalog,
+                      const struct tl_timeline_span *span)
 {
     tl_put_open(out, NULL, '{');
-    tl_put_text(out, span->node ? "node" : "name",
-                span->node ? span->node->id.text : span->name->text);
-    tl_put_json(out, "cat", span->cat_json ? span->cat_json->text : TL_NO_STR);
+    const struct tl_key *subject =
+        (span->is_node ? &catalog->nodes : &catalog->names)->all.at[span->subject];
+    tl_put_text(out, span->is_node ? "node" : "name", subject->text);
+    if (span->cat)
+        tl_put_json(out, "cat",
+                    ((const struct tl_key *)catalog->names.all.at[span->cat - 1])->text);
     tl_put_word(out, "activity", tl_activity_words[span->activity]);
     tl_put_word(out, "class", tl_class_words[span->work_class]);
     tl_put_close(out, '}');
 }
 
-/* A row's kept spans, as a list through their positions. */
+/* A row's kept spans. */
 struct chain {
-    size_t head, count;
+    const struct tl_ranked *first;
+    size_t count;
 };
 
-static void put_spans(struct tl_buf *out, struct tl_kept *const *kept, const size_t *next,
-                      struct chain chain)
+static void put_spans(struct tl_buf *out, const struct tl_catalog *catalog, struct chain chain)
 {
     enum {
-        LABEL_START = offsetof(struct tl_timeline_span, name),
+        LABEL_START = offsetof(struct tl_timeline_span, subject),
         LABEL_END = offsetof(struct tl_timeline_span, members)
     };
     struct label {
@@ -47,31 +52,32 @@ static void put_spans(struct tl_buf *out, struct tl_kept *const *kept, const siz
     };
     struct tl_table labels = {0};
     tl_put_open(out, "spans", '[');
-    for (size_t at = chain.head; chain.count--; at = next[at]) {
-        const struct tl_timeline_span *span = (const void *)kept[at]->bytes;
+    for (size_t i = 0; i < chain.count; i++) {
+        const struct tl_kept *kept = chain.first[i].item;
+        const struct tl_timeline_span *span = (const void *)kept->bytes;
         struct label *label = tl_table_get(
-            &labels, (struct tl_str){kept[at]->bytes + LABEL_START, LABEL_END - LABEL_START},
+            &labels, (struct tl_str){kept->bytes + LABEL_START, LABEL_END - LABEL_START},
             sizeof *label, NULL);
         label->span = span;
         tl_put_open(out, NULL, '[');
         tl_put_int(out, NULL, span->ts);
-        tl_put_int(out, NULL, kept[at]->standing.length);
+        tl_put_int(out, NULL, kept->standing.length);
         tl_put_int(out, NULL, span->self);
         tl_put_int(out, NULL, span->depth);
         tl_put_int(out, NULL, label->key.index);
-        put_members(out, kept[at]);
+        put_members(out, kept);
         tl_put_close(out, ']');
     }
     tl_put_close(out, ']');
     tl_put_open(out, "labels", '[');
     TL_EACH (label, labels.all)
-        put_label(out, ((struct label *)*label)->span);
+        put_label(out, catalog, ((struct label *)*label)->span);
     tl_put_close(out, ']');
     tl_table_free(&labels);
 }
 
 static void write_row(struct tl_timeline *timeline, struct tl_buf *out,
-                      const struct tl_timeline_row *row, const size_t *next, struct chain chain)
+                      const struct tl_timeline_row *row, struct chain chain)
 {
     tl_record_open(out, "timeline");
     tl_put_text(out, "track", row->track->id.text);
@@ -90,7 +96,7 @@ static void write_row(struct tl_timeline *timeline, struct tl_buf *out,
         tl_buckets_put(out, &row->density, limit, columns);
         tl_put_close(out, '}');
     }
-    put_spans(out, timeline->longest.kept.at, next, chain);
+    put_spans(out, timeline->context->catalog, chain);
     tl_record_close(out);
 }
 
@@ -98,14 +104,15 @@ void tl_timeline_write(void *state, struct tl_buf *out)
 {
     struct tl_timeline *timeline = state;
     tl_longest_settle(&timeline->longest);
+    struct tl_ranked *by_track = tl_alloc(timeline->longest.count * sizeof *by_track),
+                     *end = by_track;
+    TL_EACH_KEPT (kept, timeline->longest)
+        *end++ = (struct tl_ranked){((const struct tl_timeline_span *)kept->bytes)->track, kept};
+    tl_ranked_sort(by_track, timeline->longest.count);
     struct chain *chains = tl_alloc(timeline->by_track.n * sizeof *chains);
-    size_t *next = tl_alloc(timeline->longest.kept.n * sizeof *next);
-    for (size_t at = timeline->longest.kept.n; at-- > 0;) {
-        const struct tl_timeline_span *span = (const void *)timeline->longest.kept.at[at]->bytes;
-        struct chain *chain = &chains[span->row->track->id.index];
-        next[at] = chain->head;
-        *chain = (struct chain){at, chain->count + 1};
-    }
+    for (const struct tl_ranked *kept = by_track; kept < end; kept++)
+        if (!chains[kept->rank].count++)
+            chains[kept->rank].first = kept;
     const struct tl_table *declared = &timeline->context->catalog->tracks;
     void **tracks = tl_table_sorted(declared);
     for (size_t i = 0; i < declared->all.n; i++) {
@@ -113,10 +120,10 @@ void tl_timeline_write(void *state, struct tl_buf *out)
         const struct tl_timeline_row *row =
             index < timeline->by_track.n ? timeline->by_track.at[index] : NULL;
         if (row && row->count > 0)
-            write_row(timeline, out, row, next, chains[index]);
+            write_row(timeline, out, row, chains[index]);
     }
     free(tracks);
-    free(next);
+    free(by_track);
     free(chains);
 }
 
@@ -199,7 +206,8 @@ static bool read_spans(struct tl_timeline *timeline, struct tl_timeline_row *row
         p = tl_json_space(p, end);
         if (recount) {
             span.open = is_open(scratch, &timeline->members);
-            tl_timeline_count(row, &span, tl_busy_from(&work, &span));
+            const struct tl_brief brief = tl_brief_of(&span, tl_busy_from(&work, &span));
+            tl_timeline_count(row, &brief);
         }
         tl_timeline_offer(timeline, row, &span, tl_buf_text(&timeline->members));
     }
