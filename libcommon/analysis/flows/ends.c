@@ -54,15 +54,17 @@ void tl_ends_add(struct tl_ends *ends, const struct tl_end *end)
     uint64_t flags = end->role | (end->node ? IS_NODE : 0) | (end->step != TL_NONE ? HAS_STEP : 0) |
                      (end->counted ? COUNTED : 0) | (end->ambiguous ? AMBIGUOUS : 0);
     char *out =
-        tl_sorter_room(&ends->by_key, 3 * TL_PACKED_FOUR + end->key_json.n + end->members.n);
+        tl_couples_room(&ends->by_key, 3 * TL_PACKED_FOUR + end->key_json.n + end->members.n);
     out = tl_pack4(out, (uint64_t[]){flags, end->track->id.index, label ? label->index + 1 : 0,
                                      end->cat_json ? end->cat_json->index + 1 : 0});
     out = tl_pack4(
         out, (uint64_t[]){(uint64_t)end->ts, (uint64_t)end->dur, end->key_json.n, end->members.n});
     if (flags & HAS_STEP)
         out = tl_pack(out, (uint64_t)end->step);
-    out = tl_copy_padded(tl_copy_padded(out, end->key_json), end->members);
-    tl_sorter_add(&ends->by_key, (struct tl_sort_key){{tl_hash(0, end->key_json)}}, out);
+    out = tl_copy_padded(out, end->key_json);
+if (end->members.n)
+out = tl_copy_padded(out, end->members);
+    tl_couples_add(&ends->by_key, tl_hash(0, end->key_json), out);
 }
 
 void tl_end_unpack(const struct tl_ends *ends, const char *payload, struct tl_end *end)
@@ -106,28 +108,26 @@ void tl_end_write(struct tl_buf *out, const struct tl_end *end)
     tl_record_close(out);
 }
 
-struct tl_message tl_end_message(struct tl_catalog *catalog, const struct tl_end *end)
+void tl_end_message(struct tl_catalog *catalog, const struct tl_end *end, struct tl_message *message)
 {
-    struct tl_message message = {NULL, TL_NONE, TL_NONE, TL_NONE, false};
     struct tl_str members = end->members;
     for (struct tl_field member; tl_next_member(&members, &member);) {
         if (tl_str_is(member.key, "edge") && *member.value.p == '"')
-            message.edge =
+            message->edge =
                 tl_catalog_edge(catalog, (struct tl_str){member.value.p + 1, member.value.n - 2});
         else if (tl_str_is(member.key, "records"))
-            message.records = tl_value_int(member.value, TL_NONE);
+            message->records = tl_value_int(member.value, TL_NONE);
         else if (tl_str_is(member.key, "bytes"))
-            message.bytes = tl_value_int(member.value, TL_NONE);
+            message->bytes = tl_value_int(member.value, TL_NONE);
         else if (tl_str_is(member.key, "wait"))
-            message.wait = tl_value_int(member.value, TL_NONE);
+            message->wait = tl_value_int(member.value, TL_NONE);
         else if (tl_str_is(member.key, "inferred"))
-            message.inferred = *member.value.p == 't';
+            message->inferred = *member.value.p == 't';
     }
-    return message;
 }
 
 void tl_ends_free(struct tl_ends *ends)
 {
-    tl_sorter_free(&ends->by_key);
+    tl_couples_free(&ends->by_key);
     tl_buf_free(&ends->members);
 }

@@ -1,8 +1,8 @@
-/* Endpoints waiting to be paired, sorted by key on disk if need be. */
+/* Endpoints waiting to be paired, on disk if need be. */
 #pragma once
 
+#include "analysis/flows/couples.h"
 #include "base/json_scan.h"
-#include "base/sorter.h"
 #include "stream/events.h"
 
 struct tl_end {
@@ -20,14 +20,13 @@ struct tl_end {
 /* Zero but for the catalog is empty. */
 struct tl_ends {
     struct tl_catalog *catalog;
-    struct tl_sorter by_key;
+    struct tl_couples by_key;
     struct tl_buf members;
     const struct tl_key *recent_cat;
 };
 
 /* Reads the reader's current endpoint, borrowing from it. False after rejecting the record. */
 bool tl_end_read(struct tl_ends *ends, struct tl_reader *reader, struct tl_end *end);
-/* Ends of one key come out of the sorter in the order they were added. */
 void tl_ends_add(struct tl_ends *ends, const struct tl_end *end);
 /* `end` borrows from the payload. */
 void tl_end_unpack(const struct tl_ends *ends, const char *payload, struct tl_end *end);
@@ -54,4 +53,7 @@ struct tl_message {
     bool inferred;
 };
 
-struct tl_message tl_end_message(struct tl_catalog *catalog, const struct tl_end *end);
+#define TL_NO_MESSAGE ((struct tl_message){NULL, TL_NONE, TL_NONE, TL_NONE, false})
+
+/* Sets in `message` what the end has. */
+void tl_end_message(struct tl_catalog *catalog, const struct tl_end *end, struct tl_message *message);

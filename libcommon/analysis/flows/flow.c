@@ -9,21 +9,28 @@ struct tl_flow_label {
     struct tl_str json[2]; /* the members for a flow's `from` side, and its `to` side */
 };
 
-static struct tl_flow_side side_of(struct tl_catalog *catalog, const struct tl_end *end)
+TL_INLINE struct tl_flow_side side_of(struct tl_catalog *catalog, const struct tl_end *end)
 {
     const struct tl_key *name =
         end->node && end->node->name.p ? tl_catalog_name(catalog, end->node->name) : end->name;
     return (struct tl_flow_side){end->track, name, end->ts, end->dur};
 }
 
-struct tl_flow tl_flow_between(struct tl_catalog *catalog, const struct tl_end *send,
-                               const struct tl_end *recv)
+void tl_flow_between(struct tl_catalog *catalog, const struct tl_end *send,
+                               const struct tl_end *recv, struct tl_flow *flow)
 {
-    struct tl_flow flow = {side_of(catalog, send), side_of(catalog, recv), send->cat_json,
-                           tl_end_message(catalog, send), send->step};
+    flow->from = side_of(catalog, send);
+    flow->to = side_of(catalog, recv);
+    flow->cat_json = send->cat_json;
+    flow->step = send->step;
+    flow->message = TL_NO_MESSAGE;
+    if (send->members.n)
+        tl_end_message(catalog, send, &flow->message);
     /* Whoever receives is the one who waits, and messages on an edge are never waited for. */
-    flow.message.wait = flow.message.edge ? TL_NONE : tl_end_message(catalog, recv).wait;
-    return flow;
+    struct tl_message received = TL_NO_MESSAGE;
+    if (recv->members.n && !flow->message.edge)
+        tl_end_message(catalog, recv, &received);
+    flow->message.wait = received.wait;
 }
 
 TL_INLINE uint64_t number_of(const struct tl_key *key)

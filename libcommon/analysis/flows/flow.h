@@ -4,6 +4,7 @@
 #include "analysis/flows/clocks.h"
 #include "analysis/flows/ends.h"
 #include "analysis/longest.h"
+#include "base/sorter.h"
 
 struct tl_flow_side {
     const struct tl_track *track;
@@ -25,8 +26,8 @@ TL_INLINE int64_t tl_flow_raw_latency(const struct tl_flow *flow)
            flow->to.dur - flow->from.ts;
 }
 
-struct tl_flow tl_flow_between(struct tl_catalog *catalog, const struct tl_end *send,
-                               const struct tl_end *recv);
+void tl_flow_between(struct tl_catalog *catalog, const struct tl_end *send,
+                               const struct tl_end *recv, struct tl_flow *flow);
 /* Parses the reader's current `flow` record. False after rejecting it. */
 bool tl_flow_read(struct tl_reader *reader, struct tl_flow *flow);
 

@@ -1,5 +1,7 @@
 #include "analysis/flows/match.h"
 
+#include "base/sorter.h"
+
 /* A key that is reused more often than this is matched in parts, each ending on a receive. */
 enum { LARGEST_GROUP = 1 << 16 };
 
@@ -14,6 +16,7 @@ struct group {
     const struct tl_matcher *matcher;
     TL_VEC(struct member) members;
     struct tl_buf payloads;
+    struct tl_sorter by_key; /* the ends that are not simply a send and its receive */
 };
 
 static bool sends(const struct tl_end *end)
@@ -87,10 +90,38 @@ static bool may_split_after(const struct group *group, const char *payload)
     return end.role == TL_RECV || group->members.n >= 2 * LARGEST_GROUP;
 }
 
+static void sort_later(struct group *group, const struct tl_coupled *item)
+{
+    struct tl_str payload = {item->payload, item->size - sizeof *item};
+    tl_sorter_add(&group->by_key, (struct tl_sort_key){{item->key}},
+                  tl_copy_padded(tl_sorter_room(&group->by_key, payload.n), payload));
+}
+
+static void take(void *context, const struct tl_coupled *item, const struct tl_coupled *other)
+{
+    struct group *group = context;
+    struct tl_end ends[2];
+    if (other) {
+        tl_end_unpack(group->ends, item->payload, &ends[0]);
+        tl_end_unpack(group->ends, other->payload, &ends[1]);
+        const struct tl_end *send = &ends[sends(&ends[1])], *recv = &ends[!sends(&ends[1])];
+        if (sends(send) && recv->role == TL_RECV && !send->counted && !recv->counted &&
+            !send->ambiguous && !recv->ambiguous) {
+            group->matcher->pair(group->matcher->context, send, recv);
+            return;
+        }
+    }
+    sort_later(group, item);
+    if (other)
+        sort_later(group, other);
+}
+
 void tl_match_ends(struct tl_ends *ends, const struct tl_matcher *matcher)
 {
     struct group group = {.ends = ends, .matcher = matcher};
-    struct tl_merge *merge = tl_merge_new(&ends->by_key);
+    tl_couples_drain(&ends->by_key, take, &group);
+    struct tl_merge *merge = tl_merge_new(&group.by_key);
+    tl_sorter_free(&group.by_key);
     uint64_t key = 0;
     for (const struct tl_sorted *sorted; (sorted = tl_merge_next(merge));) {
         if (sorted->key.word[0] != key)

@@ -17,10 +17,8 @@ struct row {
     int64_t records, bytes, wait, lone, ambiguous;
 };
 
-static struct row *row_of(struct tl_traffic *traffic, struct route route)
+static struct row *find_row(struct tl_traffic *traffic, struct route route)
 {
-    if (route.edge)
-        route.name = route.cat_json = NULL;
     bool is_new;
     struct row *row = tl_table_get(
         &traffic->rows, (struct tl_str){(const char *)&route, sizeof route}, sizeof *row, &is_new);
@@ -30,6 +28,20 @@ static struct row *row_of(struct tl_traffic *traffic, struct route route)
         row->records = row->bytes = row->wait = TL_NONE;
     }
     return row;
+}
+
+TL_INLINE struct row *row_of(struct tl_traffic *traffic, struct route route)
+{
+    if (route.edge)
+        route.name = route.cat_json = NULL;
+    uintptr_t mixed = (uintptr_t)route.edge + (uintptr_t)route.name + 3 * (uintptr_t)route.cat_json +
+                      5 * (uintptr_t)route.from + 11 * (uintptr_t)route.to;
+    void **recent = &traffic->recent[tl_scramble(mixed) % TL_COUNT(traffic->recent)];
+    const struct route *known = *recent ? &((struct row *)*recent)->route : NULL;
+    if (TL_UNLIKELY(!known || known->edge != route.edge || known->name != route.name ||
+                    known->cat_json != route.cat_json || known->from != route.from || known->to != route.to))
+        *recent = find_row(traffic, route);
+    return *recent;
 }
 
 static void add_known(int64_t *sum, int64_t amount)
@@ -55,8 +67,10 @@ void tl_traffic_add(struct tl_traffic *traffic, const struct tl_flow *flow, int6
 void tl_traffic_unpaired(struct tl_traffic *traffic, const struct tl_end *end, int change)
 {
     const struct tl_source *source = end->track->source;
+    struct tl_message message = TL_NO_MESSAGE;
+    tl_end_message(traffic->catalog, end, &message);
     struct row *row =
-        row_of(traffic, (struct route){tl_end_message(traffic->catalog, end).edge, end->name,
+        row_of(traffic, (struct route){message.edge, end->name,
                                        end->cat_json, end->role == TL_RECV ? NULL : source,
                                        end->role == TL_RECV ? source : NULL});
     *(end->ambiguous ? &row->ambiguous : &row->lone) += change;
