@@ -4,9 +4,9 @@
 
 enum { SEEN_WORDS = 1 << 19, REPEATED_WORDS = 1 << 15, FETCHED_AHEAD = 24 };
 
-#define EACH_ITEM(item, text) \
-    for (struct tl_coupled *(item) = (struct tl_coupled *)(text).p; (char *)(item) < (text).p + (text).n; \
-         (item) = item_at(item, (int32_t)(item)->size))
+#define EACH_ITEM(item, text)                                                                      \
+    for (struct tl_coupled * (item) = (struct tl_coupled *)(text).p;                               \
+         (char *)(item) < (text).p + (text).n; (item) = item_at(item, (int32_t)(item)->size))
 
 TL_INLINE struct tl_coupled *item_at(struct tl_coupled *item, int32_t distance)
 {
@@ -36,7 +36,8 @@ static size_t link_partners(struct tl_couples *couples, uint64_t *keys)
     EACH_ITEM (item, couples->batch) {
         size_t at = tl_scramble(item->key) & (size - 1);
         struct tl_coupled *first = NULL;
-        while (firsts[at] && (first = (struct tl_coupled *)(couples->batch.p + firsts[at] - 1))->key != item->key)
+        while (firsts[at] &&
+               (first = (struct tl_coupled *)(couples->batch.p + firsts[at] - 1))->key != item->key)
             at = (at + 1) & (size - 1);
         if (!firsts[at]) {
             firsts[at] = (uint32_t)((char *)item - couples->batch.p) + 1;

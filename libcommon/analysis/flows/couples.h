@@ -2,8 +2,8 @@
  * do. That spares sorting them, and keeps them in order of time.
  *
  * Items gather in batches, each searched while it is in the processor's cache. A Bloom filter tells
- * which keys may be in more than one batch. It is fixed in size: when it fills up, fewer couples are
- * found, but never a wrong one. */
+ * which keys may be in more than one batch. It is fixed in size: when it fills up, fewer couples
+ * are found, but never a wrong one. */
 #pragma once
 
 #include "base/alloc.h"
@@ -35,7 +35,8 @@ TL_INLINE char *tl_couples_room(struct tl_couples *couples, size_t most)
 {
     if (TL_UNLIKELY(couples->batch.n >= TL_COUPLES_BATCH_BYTES))
         tl_couples_seal(couples, false);
-    return tl_buf_room(&couples->batch, 2 * sizeof(struct tl_coupled) + most) + sizeof(struct tl_coupled);
+    return tl_buf_room(&couples->batch, 2 * sizeof(struct tl_coupled) + most) +
+           sizeof(struct tl_coupled);
 }
 
 /* `key` is a hash. */

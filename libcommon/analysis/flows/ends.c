@@ -62,8 +62,8 @@ void tl_ends_add(struct tl_ends *ends, const struct tl_end *end)
     if (flags & HAS_STEP)
         out = tl_pack(out, (uint64_t)end->step);
     out = tl_copy_padded(out, end->key_json);
-if (end->members.n)
-out = tl_copy_padded(out, end->members);
+    if (end->members.n)
+        out = tl_copy_padded(out, end->members);
     tl_couples_add(&ends->by_key, tl_hash(0, end->key_json), out);
 }
 
@@ -108,7 +108,8 @@ void tl_end_write(struct tl_buf *out, const struct tl_end *end)
     tl_record_close(out);
 }
 
-void tl_end_message(struct tl_catalog *catalog, const struct tl_end *end, struct tl_message *message)
+void tl_end_message(struct tl_catalog *catalog, const struct tl_end *end,
+                    struct tl_message *message)
 {
     struct tl_str members = end->members;
     for (struct tl_field member; tl_next_member(&members, &member);) {

@@ -56,4 +56,5 @@ struct tl_message {
 #define TL_NO_MESSAGE ((struct tl_message){NULL, TL_NONE, TL_NONE, TL_NONE, false})
 
 /* Sets in `message` what the end has. */
-void tl_end_message(struct tl_catalog *catalog, const struct tl_end *end, struct tl_message *message);
+void tl_end_message(struct tl_catalog *catalog, const struct tl_end *end,
+                    struct tl_message *message);

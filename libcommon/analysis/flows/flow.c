@@ -17,7 +17,7 @@ TL_INLINE struct tl_flow_side side_of(struct tl_catalog *catalog, const struct t
 }
 
 void tl_flow_between(struct tl_catalog *catalog, const struct tl_end *send,
-                               const struct tl_end *recv, struct tl_flow *flow)
+                     const struct tl_end *recv, struct tl_flow *flow)
 {
     flow->from = side_of(catalog, send);
     flow->to = side_of(catalog, recv);

@@ -27,7 +27,7 @@ TL_INLINE int64_t tl_flow_raw_latency(const struct tl_flow *flow)
 }
 
 void tl_flow_between(struct tl_catalog *catalog, const struct tl_end *send,
-                               const struct tl_end *recv, struct tl_flow *flow);
+                     const struct tl_end *recv, struct tl_flow *flow);
 /* Parses the reader's current `flow` record. False after rejecting it. */
 bool tl_flow_read(struct tl_reader *reader, struct tl_flow *flow);
 

@@ -55,7 +55,7 @@ static void on_pair(void *context, const struct tl_end *send, const struct tl_en
 {
     struct flowpair *flowpair = context;
     struct tl_flow flow;
-tl_flow_between(&flowpair->reader->catalog, send, recv, &flow);
+    tl_flow_between(&flowpair->reader->catalog, send, recv, &flow);
     if (tl_ranks_on_pair(flowpair->ranks, send, recv))
         tl_flows_keep(&flowpair->flows, &flow);
     if (send->track->source == recv->track->source) {

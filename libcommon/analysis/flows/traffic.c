@@ -34,12 +34,14 @@ TL_INLINE struct row *row_of(struct tl_traffic *traffic, struct route route)
 {
     if (route.edge)
         route.name = route.cat_json = NULL;
-    uintptr_t mixed = (uintptr_t)route.edge + (uintptr_t)route.name + 3 * (uintptr_t)route.cat_json +
-                      5 * (uintptr_t)route.from + 11 * (uintptr_t)route.to;
+    uintptr_t mixed = (uintptr_t)route.edge + (uintptr_t)route.name +
+                      3 * (uintptr_t)route.cat_json + 5 * (uintptr_t)route.from +
+                      11 * (uintptr_t)route.to;
     void **recent = &traffic->recent[tl_scramble(mixed) % TL_COUNT(traffic->recent)];
     const struct route *known = *recent ? &((struct row *)*recent)->route : NULL;
     if (TL_UNLIKELY(!known || known->edge != route.edge || known->name != route.name ||
-                    known->cat_json != route.cat_json || known->from != route.from || known->to != route.to))
+                    known->cat_json != route.cat_json || known->from != route.from ||
+                    known->to != route.to))
         *recent = find_row(traffic, route);
     return *recent;
 }
@@ -69,10 +71,9 @@ void tl_traffic_unpaired(struct tl_traffic *traffic, const struct tl_end *end, i
     const struct tl_source *source = end->track->source;
     struct tl_message message = TL_NO_MESSAGE;
     tl_end_message(traffic->catalog, end, &message);
-    struct row *row =
-        row_of(traffic, (struct route){message.edge, end->name,
-                                       end->cat_json, end->role == TL_RECV ? NULL : source,
-                                       end->role == TL_RECV ? source : NULL});
+    struct row *row = row_of(traffic, (struct route){message.edge, end->name, end->cat_json,
+                                                     end->role == TL_RECV ? NULL : source,
+                                                     end->role == TL_RECV ? source : NULL});
     *(end->ambiguous ? &row->ambiguous : &row->lone) += change;
 }
 

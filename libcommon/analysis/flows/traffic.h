@@ -8,7 +8,7 @@
 struct tl_traffic {
     struct tl_catalog *catalog;
     struct tl_table rows;
-void *recent[1024]; /* rows, which are then found without hashing a whole route */
+    void *recent[1024]; /* rows, which are then found without hashing a whole route */
 };
 
 /* `correction` is the clocks' for this flow's sources. */
