@@ -11,7 +11,6 @@ struct tl_file {
     char *path; /* "-" for standard input */
     /* Open already if the file cannot be opened twice, as a pipe cannot. Use tl_file_open. */
     struct tl_input *input;
-    bool named; /* on the command line, not merely found in a folder */
 };
 
 /* One job: a file, the files of one rank, or all of a run's for a format that reads them together.

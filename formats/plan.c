@@ -129,7 +129,7 @@ static void add_file(struct tl_plan *plan, const char *path, const struct stat *
         struct tl_decoding *decoding =
             find_job(plan, format, run_of(plan, path, placement.run_levels_up), placement.rank);
         struct tl_file *file = TL_APPEND(decoding->files);
-        *file = (struct tl_file){tl_format("%s", path), is_pipe ? input : NULL, named};
+        *file = (struct tl_file){tl_format("%s", path), is_pipe ? input : NULL};
         plan->bytes += (uint64_t)status->st_size;
         plan->has_pipe |= !S_ISREG(status->st_mode);
         if (is_pipe)

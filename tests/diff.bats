@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# tl-diff: matching across runs, judging, and the gate.
 load common
 load chrome
 

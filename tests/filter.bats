@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# tl-filter.
 load common
 load chrome
 

@@ -146,3 +146,10 @@ load training
         create table COMPUTE_TASK_INFO (globalTaskId, name); insert into COMPUTE_TASK_INFO values (1, 0), (2, 0)"
     same "$(paired a.db | pick pass '[.ts, .dur, .device_ts, .device_dur]')" '[[10,10,100,100],[30,10,200,300]]'
 }
+
+@test "a filter by step keeps the gaps, and the launches of work that ran after its step" {
+    construct nccl run --shape 2 1 1 --steps 3 --repeat
+    same "$(tl-decode run | tl-filter --step 2-3 | pick mark 'select(.source == "run/rank0").kind' | jq -c sort)" '["gap","gap","step","step"]'
+    jq '(.traceEvents[] | select(.cat == "kernel").ts) += 5000' run/host_1.2.pt.trace.json >late.json
+    same "$(tl-decode late.json | tl-filter --step 2 | tl-flowpair | pick pass .device_dur | jq -c unique)" '[1000000,2000000]'
+}

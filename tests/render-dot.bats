@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# tl-render-dot.
 # shellcheck disable=SC2154
 load common
 load timely

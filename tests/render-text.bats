@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# tl-render-text.
 load common
 load chrome
 

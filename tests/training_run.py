@@ -269,7 +269,8 @@ def write_database(rank: Rank, path: Path) -> None:
 
 
 def write_summaries(rank: Rank, output: Path) -> None:
-    rows, steps = ["Device_id,Step,Computing,Communication(Not Overlapped),Overlapped,Communication,Free,Bubble"], {}
+    rows = ["Device_id,Step,Computing,Communication(Not Overlapped),Overlapped,Communication,Free,Bubble"]
+    steps: dict[str, Event] = {}
     for step in (item for item in rank.items if item.kind == "step"):
         calls = {f"{name}@1": {"Communication Time Info": {"Start Timestamp(us)": ASCEND_EPOCH_US + item.start,
                                                            "Elapse Time(ms)": (item.end - item.start) / 1000}}

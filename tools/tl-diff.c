@@ -16,13 +16,6 @@ static bool parse_percent(const char *text, void *threshold)
     return rest > text && percent >= 0 && isfinite(percent) && (!*rest || strcmp(rest, "%") == 0);
 }
 
-static bool parse_metric(const char *text, void *metric)
-{
-    int index = tl_str_index(tl_str_of(text), tl_diff_metric_words, TL_DIFF_METRICS);
-    *(enum tl_diff_metric *)metric = (enum tl_diff_metric)index;
-    return index >= 0;
-}
-
 static double least_change(enum tl_diff_metric metric, const char *text)
 {
     int64_t amount;
@@ -92,7 +85,7 @@ int main(int argc, char **argv)
         {"name", "PATTERN", "judge only these names or node paths", .list = &diff.names},
         {"metric", "NAME",
          "self (the default), total, count, mean, p50, p90, p99, max, open or peak",
-         .parse = parse_metric, .context = &diff.metric},
+         .choice = &diff.metric, TL_CHOICES(tl_diff_metric_words)},
         {"min-change", "AMOUNT", "ignore smaller changes (default: 1ms for a time)",
          .text = &min_change},
         {0}};

@@ -1,20 +1,6 @@
 #include "analysis/render.h"
 #include "dot/dot.h"
 
-static bool parse_metric(const char *value, void *metric)
-{
-    int index = tl_str_index(tl_str_of(value), tl_metric_words, TL_METRICS);
-    *(enum tl_metric *)metric = (enum tl_metric)index;
-    return index >= 0;
-}
-
-static bool parse_palette(const char *value, void *palette)
-{
-    int index = tl_str_index(tl_str_of(value), tl_palette_words, TL_PALETTES);
-    *(enum tl_palette *)palette = (enum tl_palette)index;
-    return index >= 0;
-}
-
 static void render(void *options, struct tl_results *results, struct tl_buf *out)
 {
     struct tl_error error;
@@ -29,9 +15,9 @@ int main(int argc, char **argv)
     struct tl_dot_options dot = {.depth = INT64_MAX};
     const struct tl_option options[] = {
         {"metric", "NAME", "colour by time (the default), size, batches or count",
-         .parse = parse_metric, .context = &dot.metric},
+         .choice = &dot.metric, TL_CHOICES(tl_metric_words)},
         {"palette", "NAME", "inferno (the default), viridis, magma, plasma, cividis or turbo",
-         .parse = parse_palette, .context = &dot.palette},
+         .choice = &dot.palette, TL_CHOICES(tl_palette_words)},
         {"scope", "PATH", "draw only this scope; its name, id or address will do",
          .text = &dot.scope},
         {"depth", "N", "open N levels of scopes, and draw deeper ones as boxes",

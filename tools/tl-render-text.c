@@ -16,13 +16,6 @@ static bool parse_top(const char *value, void *top)
     return valid;
 }
 
-static bool parse_sort(const char *value, void *sort)
-{
-    int index = tl_str_index(tl_str_of(value), tl_sort_words, TL_SORTS);
-    *(enum tl_sort *)sort = (enum tl_sort)index;
-    return index >= 0;
-}
-
 static bool parse_width(const char *value, void *width)
 {
     int64_t columns;
@@ -64,7 +57,7 @@ int main(int argc, char **argv)
         {"top", "N|all", "rows in each table (default: 15)", .parse = parse_top,
          .context = &report.top},
         {"sort", "COLUMN", "self (the default), total, count, mean, p50, p90, p99, max or name",
-         .parse = parse_sort, .context = &report.sort},
+         .choice = &report.sort, TL_CHOICES(tl_sort_words)},
         {"width", "N", "fit N columns, 20 or more (default: the terminal's)", .parse = parse_width,
          .context = &report.page.width},
         {"model", NULL, "list the entities of tl-decode --entities instead",

@@ -81,6 +81,36 @@ static void load_all(struct loader *loader, const struct tl_stage_options *optio
     tl_fields_free(&loader->fields);
 }
 
+/* Either of `sql` and `save` may be NULL. */
+static int run_query(const struct tl_command *command, const struct tl_stage_options *options,
+                     const char *sql, const char *save, enum sql_layout form)
+{
+    struct loader loader = {0};
+    struct tl_pipe *pipe = &loader.pipe;
+    const char *mistake = sql_open(&loader.database, &pipe->reader.catalog, sql, save);
+    if (mistake)
+        tl_die(TL_EXIT_USAGE, "%s", mistake);
+    struct tl_buf saved = {0};
+    for (size_t i = 0; save && i < command->argument_count; i++)
+        tl_output_refuse_input(save, command->arguments[i]);
+    if (save)
+        tl_output_open(&saved, save);
+    tl_output_open(&pipe->out, command->output);
+    tl_reader_open(&pipe->reader, command->arguments, command->argument_count);
+    load_all(&loader, options);
+    if (sql && !sql_run(loader.database.handle, sql, form, &pipe->out))
+        tl_die(sqlite3_errcode(loader.database.handle) == SQLITE_ERROR ? TL_EXIT_USAGE
+                                                                       : TL_EXIT_FAILED,
+               "%s", sqlite3_errmsg(loader.database.handle));
+    if (save) {
+        sql_save(&loader.database, &saved);
+        (tl_reader_partial(&pipe->reader) ? tl_output_close_unless_replacing
+                                          : tl_output_close)(&saved);
+    }
+    sql_close(&loader.database);
+    return tl_reader_close(&pipe->reader, &pipe->out);
+}
+
 int main(int argc, char **argv)
 {
     bool table = false, csv = false;
@@ -109,33 +139,10 @@ int main(int argc, char **argv)
         tl_usage_error("give a query, such as 'SELECT name, sum(dur) FROM span GROUP BY name'");
     tl_command_take_inputs(&command);
 
-    struct loader loader = {0};
-    struct tl_pipe *pipe = &loader.pipe;
-    const char *mistake = sql_open(&loader.database, &pipe->reader.catalog, sql, save);
-    if (mistake)
-        tl_die(TL_EXIT_USAGE, "%s", mistake);
-    struct tl_buf saved = {0};
-    for (size_t i = 0; save && i < command.argument_count; i++)
-        tl_output_refuse_input(save, command.arguments[i]);
-    if (save)
-        tl_output_open(&saved, save);
-    tl_output_open(&pipe->out, command.output);
-    tl_reader_open(&pipe->reader, command.arguments, command.argument_count);
-    load_all(&loader, &options);
-    if (sql && !sql_run(loader.database.handle, sql,
-                        csv     ? SQL_CSV
-                        : table ? SQL_TABLE
-                                : SQL_NDJSON,
-                        &pipe->out))
-        tl_die(sqlite3_errcode(loader.database.handle) == SQLITE_ERROR ? TL_EXIT_USAGE
-                                                                       : TL_EXIT_FAILED,
-               "%s", sqlite3_errmsg(loader.database.handle));
-    if (save) {
-        sql_save(&loader.database, &saved);
-        (tl_reader_partial(&pipe->reader) ? tl_output_close_unless_replacing
-                                          : tl_output_close)(&saved);
-    }
-    sql_close(&loader.database);
+    int status = run_query(&command, &options, sql, save,
+                           csv     ? SQL_CSV
+                           : table ? SQL_TABLE
+                                   : SQL_NDJSON);
     tl_stage_options_free(&options);
-    return tl_reader_close(&pipe->reader, &pipe->out);
+    return status;
 }

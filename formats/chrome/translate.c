@@ -21,7 +21,7 @@ TL_INLINE uint64_t hash_of(const struct tl_label *label)
     return label ? label->hash : 0;
 }
 
-uint32_t chrome_thread_track(struct chrome_translator *translator, const struct chrome_event *event)
+static uint32_t thread_track(struct chrome_translator *translator, const struct chrome_event *event)
 {
     __typeof__(translator->recent_thread) *recent = &translator->recent_thread;
     if (!recent->track || !same_ident(recent->pid, event->pid) ||
@@ -36,8 +36,9 @@ uint32_t chrome_thread_track(struct chrome_translator *translator, const struct 
     return recent->track;
 }
 
-struct tl_fields *chrome_args(struct chrome_translator *translator,
-                              const struct chrome_event *event)
+/* Valid until the next call. */
+static struct tl_fields *args_of(struct chrome_translator *translator,
+                                 const struct chrome_event *event)
 {
     tl_fields_parse(&translator->args, event->args);
     return &translator->args;
@@ -105,7 +106,7 @@ static enum chrome_verdict on_complete(struct chrome_translator *translator,
 {
     enum { UNFINISHED = -1000 }; /* how Perfetto exports a span that never ended */
     struct tl_link link;
-    struct tl_span_event span = span_of(event, chrome_thread_track(translator, event), &link);
+    struct tl_span_event span = span_of(event, thread_track(translator, event), &link);
     if (TL_UNLIKELY(event->dur < 0)) {
         if (event->dur != TL_NONE && event->dur != UNFINISHED)
             return CHROME_NEGATIVE_DURATION;
@@ -122,7 +123,7 @@ static enum chrome_verdict on_begin_or_end(struct chrome_translator *translator,
                                            const struct chrome_event *event)
 {
     struct tl_link link;
-    struct tl_span_event span = span_of(event, chrome_thread_track(translator, event), &link);
+    struct tl_span_event span = span_of(event, thread_track(translator, event), &link);
     (event->phase == 'B' ? tl_feed_begin : tl_feed_end)(translator->parser.feed, &span);
     return CHROME_DONE;
 }
@@ -138,7 +139,7 @@ static enum chrome_verdict on_instant(struct chrome_translator *translator,
                                                                  ? TL_NO_IDENT
                                                                  : or_zero(event->pid)});
     else
-        track = chrome_thread_track(translator, event);
+        track = thread_track(translator, event);
     struct tl_link link;
     struct tl_span_event instant = span_of(event, track, &link);
     instant.has_cpu = false;
@@ -191,7 +192,7 @@ static enum chrome_verdict on_flow(struct chrome_translator *translator,
     bool binds_next = event->phase == 'f' && !event->binds_enclosing;
     tl_feed_endpoint(translator->parser.feed,
                      &(struct tl_endpoint_event){
-                         .track = chrome_thread_track(translator, event),
+                         .track = thread_track(translator, event),
                          .ts = event->ts,
                          .name = event->name,
                          .cat = event->cat,
@@ -207,7 +208,7 @@ static enum chrome_verdict on_counter(struct chrome_translator *translator,
                                       const struct chrome_event *event)
 {
     struct tl_feed *feed = translator->parser.feed;
-    struct tl_fields *args = chrome_args(translator, event);
+    struct tl_fields *args = args_of(translator, event);
     struct tl_buf *name = &translator->text;
     if (!args->members.n)
         return CHROME_BAD_COUNTER;
@@ -243,7 +244,7 @@ static enum chrome_verdict on_metadata(struct chrome_translator *translator,
     bool of_thread = tl_str_starts(what, "thread_");
     if (!of_thread && !tl_str_starts(what, "process_"))
         return CHROME_DONE;
-    struct tl_fields *args = chrome_args(translator, event);
+    struct tl_fields *args = args_of(translator, event);
     struct tl_owner *owner = tl_recorder_owner(translator->recorder, or_zero(event->pid),
                                                of_thread ? or_zero(event->tid) : TL_NO_IDENT);
     struct tl_str name = tl_field_text(args, "name");

@@ -66,10 +66,3 @@ enum chrome_verdict {
 enum chrome_verdict chrome_translate(struct chrome_translator *translator,
                                      const struct chrome_event *event);
 void chrome_translator_free(struct chrome_translator *translator);
-
-/* The track of the event's pid and tid. */
-uint32_t chrome_thread_track(struct chrome_translator *translator,
-                             const struct chrome_event *event);
-/* The event's arguments, until the next call. */
-struct tl_fields *chrome_args(struct chrome_translator *translator,
-                              const struct chrome_event *event);

@@ -90,7 +90,7 @@ static void write_nested(struct perfetto_decoder *decoder, struct tl_str message
     } else if (pb_has(&flat, NESTED_INT)) {
         write_integer(out, pb_number(&flat, NESTED_INT), true);
     } else if (pb_has(&flat, NESTED_REAL)) {
-        write_real(out, pb_double(pb_number(&flat, NESTED_REAL)));
+        write_real(out, tl_double_of(pb_number(&flat, NESTED_REAL)));
     } else if (pb_has(&flat, NESTED_STRING)) {
         write_string(out, pb_text(&flat, NESTED_STRING));
     } else {
@@ -127,7 +127,7 @@ static void write_value(struct perfetto_decoder *decoder, struct tl_str message,
         write_integer(out, value->value, value->field == ANNOTATION_INT);
         break;
     case ANNOTATION_REAL:
-        write_real(out, pb_double(value->value));
+        write_real(out, tl_double_of(value->value));
         break;
     case ANNOTATION_STRING:
         write_string(out, value->bytes);

@@ -13,7 +13,7 @@ enum { NS_PER_US = 1000 };
 /* What a track descriptor said. A uuid that is used first has an entry with nothing known. */
 struct perfetto_track {
     uint64_t uuid;
-    bool declared, is_thread, is_process, is_counter, stands_alone;
+    bool declared, is_thread, is_process, stands_alone;
     struct perfetto_track *parent;
     const struct tl_label *name;
     struct tl_ident pid, tid;

@@ -60,7 +60,7 @@ static void read_counter_field(struct perfetto_event *event, struct pb at)
     case EVENT_VALUE:
     case EVENT_REAL_VALUE:
         event->has_value = true;
-        event->value = at.field == EVENT_VALUE ? (double)(int64_t)at.value : pb_double(at.value);
+        event->value = at.field == EVENT_VALUE ? (double)(int64_t)at.value : tl_double_of(at.value);
         break;
     case EVENT_EXTRA_TRACKS:
         pb_collect(&at, PB_VARINT, event->uuids.at, &event->uuids.n, PERFETTO_MOST_EXTRAS);
@@ -183,8 +183,9 @@ TL_INLINE void read_extras(struct perfetto_decoder *decoder, struct perfetto_eve
                            const struct perfetto_extras *uuids, bool are_real)
 {
     for (size_t i = 0; i < values->n && i < uuids->n; i++) {
-        double value = scaled(decoder, uuids->at[i],
-                              are_real ? pb_double(values->at[i]) : (double)(int64_t)values->at[i]);
+        double value =
+            scaled(decoder, uuids->at[i],
+                   are_real ? tl_double_of(values->at[i]) : (double)(int64_t)values->at[i]);
         struct perfetto_track *track = decoder->sequence->recent_counter;
         if (track->counts != COUNTS_THREAD_TIME) {
             emit_sample(decoder, track, value, event->time);

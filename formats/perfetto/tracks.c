@@ -62,7 +62,6 @@ static void describe_counter(struct perfetto_decoder *decoder, struct perfetto_t
     pb_flatten(&flat, counter, &decoder->malformed);
     uint64_t unit = pb_number(&flat, COUNTER_UNIT);
     struct tl_str unit_name = pb_text(&flat, COUNTER_UNIT_NAME);
-    track->is_counter = true;
     track->counts = pb_number(&flat, COUNTER_TYPE);
     track->multiplier = TL_MAX((int64_t)pb_number(&flat, COUNTER_MULTIPLIER), 1);
     track->is_incremental = pb_number(&flat, COUNTER_INCREMENTAL);

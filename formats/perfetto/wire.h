@@ -1,7 +1,7 @@
 /* Protobuf's wire format, read from padded bytes. */
 #pragma once
 
-#include "base/str.h"
+#include "base/cursor.h"
 
 enum pb_type { PB_VARINT, PB_FIXED64, PB_BYTES, PB_FIXED32 = 5 };
 
@@ -99,13 +99,6 @@ TL_INLINE void pb_collect(const struct pb *at, enum pb_type type, uint64_t *valu
     for (struct tl_str array = at->bytes;
          *count < most && pb_next_packed(&array, type, values + *count);)
         ++*count;
-}
-
-TL_INLINE double pb_double(uint64_t bits)
-{
-    double value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
 }
 
 /* The last of each low-numbered field of a small message. */

@@ -1,4 +1,4 @@
-/* A training run: where each rank's time goes, who waits for whom, and the devices. */
+/* A training run: where each rank's time goes, and who waits for whom. */
 #include "base/units.h"
 #include "stream/labels.h"
 #include "text/report.h"
@@ -10,8 +10,8 @@ static const char *const time_keys[TIMES] = {"dur", "forward", "backward", "wait
 struct sum {
     struct tl_key key;
     const struct tl_source *source;
-    int64_t count, number; /* a stage or a peer */
-    double times[TIMES], rank;
+    int64_t count, number;       /* a stage or a peer */
+    double times[TIMES], weight; /* the heaviest comes first */
 };
 
 static struct sum *sum_of(struct tl_report *report, struct tl_table *sums, const char *source_key,
@@ -31,10 +31,10 @@ static struct sum *sum_of(struct tl_report *report, struct tl_table *sums, const
     return sum;
 }
 
-static int by_rank(const void *a, const void *b)
+static int by_weight(const void *a, const void *b)
 {
     const struct sum *x = *(void *const *)a, *y = *(void *const *)b;
-    return x->rank != y->rank                   ? TL_ORDER(y->rank, x->rank)
+    return x->weight != y->weight               ? TL_ORDER(y->weight, x->weight)
            : x->source->rank != y->source->rank ? TL_ORDER(x->source->rank, y->source->rank)
                                                 : tl_str_compare(x->key.text, y->key.text);
 }
@@ -42,7 +42,7 @@ static int by_rank(const void *a, const void *b)
 /* Sorts the sums, writes their heading if there are any, and returns how many to show. */
 static size_t begin(struct tl_report *report, struct tl_table *sums, const char *heading)
 {
-    TL_SORT(sums->all, by_rank);
+    TL_SORT(sums->all, by_weight);
     if (sums->all.n)
         tl_page_heading(&report->page, "%s", heading);
     return TL_MIN(sums->all.n, report->top);
@@ -75,7 +75,7 @@ static void write_ranks(struct tl_report *report)
     bool is_cut = sums.all.n > report->top;
     TL_EACH (entry, sums.all) {
         struct sum *sum = *entry;
-        sum->rank = is_cut ? (sum->times[DUR] - sum->times[WAIT]) / (double)sum->count : 0;
+        sum->weight = is_cut ? (sum->times[DUR] - sum->times[WAIT]) / (double)sum->count : 0;
     }
     struct tl_grid grid = TL_GRID(columns);
     size_t shown = begin(report, &sums,
@@ -107,14 +107,14 @@ static void write_waits(struct tl_report *report)
         for (struct tl_str peer;
              tl_next_item(&peers, &peer) && (sum = sum_of(report, &sums, "source", peer));) {
             sum->number = tl_value_int(peer, 0);
-            sum->rank += (double)tl_next_int(&waits, 0);
+            sum->weight += (double)tl_next_int(&waits, 0);
         }
     }
     struct tl_grid grid = TL_GRID(columns);
     for (size_t row = 0, shown = begin(report, &sums, "Waiting for messages, in all steps");
          row < shown; row++) {
         const struct sum *sum = sums.all.at[row];
-        put_time(&grid, sum->rank);
+        put_time(&grid, sum->weight);
         tl_cell_text(&grid, tl_source_label(report->results->catalog, sum->source));
         tl_cell(&grid, "rank%lld", (long long)sum->number);
     }
@@ -136,13 +136,13 @@ static void write_collectives(struct tl_report *report)
             sum_of(report, &sums, "last",
                    counter && counter > name.p ? tl_str_between(name.p, counter) : name);
         if (sum)
-            sum->rank += tl_field_real(&report->fields, "wait", 0);
+            sum->weight += tl_field_real(&report->fields, "wait", 0);
     }
     struct tl_grid grid = TL_GRID(columns);
     for (size_t row = 0, shown = begin(report, &sums, "Last to arrive at collectives"); row < shown;
          row++) {
         const struct sum *sum = sums.all.at[row];
-        put_time(&grid, sum->rank);
+        put_time(&grid, sum->weight);
         tl_cell_count(&grid, sum->count);
         tl_cell_text(&grid, tl_source_label(report->results->catalog, sum->source));
         tl_cell_text(&grid, tl_str_of(sum->key.text.p));
@@ -156,32 +156,4 @@ void tl_section_ranks(struct tl_report *report)
     write_ranks(report);
     write_waits(report);
     write_collectives(report);
-}
-
-void tl_section_devices(struct tl_report *report)
-{
-    static const struct tl_column columns[] = {{"compute", 0},
-                                               {"comm", 0},
-                                               {"overlap", 0},
-                                               {"idle", 0},
-                                               {"for host", TL_COLUMN_OPTIONAL},
-                                               {"launch delay", TL_COLUMN_OPTIONAL},
-                                               {"source", TL_COLUMN_TEXT}};
-    static const char *const keys[] = {"compute", "comm", "overlap", "idle", "idle_host"};
-    struct tl_fields *stat = &report->fields;
-    struct tl_rows rows = {0};
-    for (size_t at = 0; tl_report_next(report, "device_stat", &at);)
-        if (!tl_field_json(stat, "step").p)
-            tl_report_choose(report, &rows, at, tl_field_real(stat, "compute", 0));
-    if (rows.n)
-        tl_page_heading(&report->page, "Devices");
-    struct tl_grid grid = TL_GRID(columns);
-    for (size_t i = 0; tl_report_row(report, &rows, i); i++) {
-        for (size_t key = 0; key < TL_COUNT(keys); key++)
-            tl_report_time(report, &grid, keys[key]);
-        put_time(&grid, tl_field_real(stat, "launch_delay", 0) /
-                            TL_MAX(tl_field_real(stat, "launches", 0), 1));
-        tl_report_source(report, &grid, "source");
-    }
-    tl_page_grid(&report->page, &grid, rows.n);
 }

@@ -10,7 +10,6 @@ enum { MOST_EXPANSION = 1000, EXPANDED_FREELY = 256 << 20 };
 
 struct decompressor {
     struct tl_input *inner;
-    bool owns_inner;
     enum tl_compression compression;
     struct inflate_state *inflate;
     ZSTD_DStream *zstd;
@@ -122,14 +121,13 @@ static ptrdiff_t produce(struct tl_input *input, char *out, size_t room)
 static void release(struct tl_input *input)
 {
     struct decompressor *state = input->state;
-    if (state->owns_inner)
-        tl_input_close(state->inner);
+    tl_input_close(state->inner);
     ZSTD_freeDStream(state->zstd);
     free(state->inflate);
     free(state);
 }
 
-struct tl_input *tl_input_decompress_part(struct tl_input *inner, enum tl_compression compression)
+struct tl_input *tl_input_decompress(struct tl_input *inner, enum tl_compression compression)
 {
     struct decompressor *state = tl_alloc(sizeof *state);
     *state =
@@ -143,11 +141,4 @@ struct tl_input *tl_input_decompress_part(struct tl_input *inner, enum tl_compre
         start_member(state);
     }
     return tl_input_from_producer(inner->name, produce, release, state);
-}
-
-struct tl_input *tl_input_decompress(struct tl_input *inner, enum tl_compression compression)
-{
-    struct tl_input *input = tl_input_decompress_part(inner, compression);
-    ((struct decompressor *)input->state)->owns_inner = true;
-    return input;
 }

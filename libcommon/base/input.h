@@ -39,8 +39,6 @@ struct tl_input *tl_input_from_producer(const char *name,
 struct tl_input *tl_input_from_utf16(struct tl_input *inner, bool is_big_endian);
 /* Takes over `inner` and decompresses what is left of it. */
 struct tl_input *tl_input_decompress(struct tl_input *inner, enum tl_compression compression);
-/* As tl_input_decompress, but borrows `inner`, which can be read on after this input is closed. */
-struct tl_input *tl_input_decompress_part(struct tl_input *inner, enum tl_compression compression);
 void tl_input_close(struct tl_input *input);
 
 /* What the user must undo before an input that starts with `head` can be read, or NULL. */

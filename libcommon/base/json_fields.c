@@ -54,7 +54,7 @@ struct tl_str tl_value_text(struct tl_fields *owner, struct tl_str value)
     return text.p == value.p + 1 ? text : tl_arena_copy(&owner->decoded, text);
 }
 
-static struct tl_str unquoted(struct tl_str value)
+struct tl_str tl_value_unquoted(struct tl_str value)
 {
     return value.n >= 2 && *value.p == '"' ? (struct tl_str){value.p + 1, value.n - 2} : value;
 }
@@ -62,7 +62,7 @@ static struct tl_str unquoted(struct tl_str value)
 int64_t tl_value_int(struct tl_str value, int64_t otherwise)
 {
     int64_t number;
-    value = unquoted(value);
+    value = tl_value_unquoted(value);
     if (!value.n || tl_json_int(value.p, value.p + value.n, &number) != value.p + value.n)
         return otherwise;
     return number;
@@ -71,7 +71,7 @@ int64_t tl_value_int(struct tl_str value, int64_t otherwise)
 double tl_value_real(struct tl_str value, double otherwise)
 {
     double number;
-    value = unquoted(value);
+    value = tl_value_unquoted(value);
     if (!value.n || tl_json_real(value.p, value.p + value.n, &number) != value.p + value.n)
         return otherwise;
     return number;

@@ -26,6 +26,8 @@ struct tl_str tl_value_text(struct tl_fields *owner, struct tl_str value);
 /* A number may be written inside a string. */
 int64_t tl_value_int(struct tl_str value, int64_t otherwise);
 double tl_value_real(struct tl_str value, double otherwise);
+/* Without its quotes, if it has any. Escapes stay as they are. */
+struct tl_str tl_value_unquoted(struct tl_str value);
 
 /* Inline, so that comparing with a constant key needs no call. */
 TL_INLINE struct tl_str tl_field_json(const struct tl_fields *fields, const char *key)

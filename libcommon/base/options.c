@@ -52,6 +52,13 @@ static _Noreturn void print_help(const struct tl_command *command, FILE *to, int
     finish(to, status);
 }
 
+static bool choose(const struct tl_option *option, const char *value)
+{
+    int index = tl_str_index(tl_str_of(value), option->choices, option->choice_count);
+    *option->choice = (unsigned)index;
+    return index >= 0;
+}
+
 static void apply(const struct tl_option *option, const char *value)
 {
     const char *expected = NULL;
@@ -67,7 +74,8 @@ static void apply(const struct tl_option *option, const char *value)
         expected = "a time such as 1.5s or 200ms";
     else if (option->bytes && !tl_parse_bytes(value, option->bytes))
         expected = "a size such as 64M";
-    else if (option->parse && !option->parse(value, option->context))
+    else if (option->choice ? !choose(option, value)
+                            : option->parse && !option->parse(value, option->context))
         expected = option->value_name;
     if (expected)
         tl_usage_error("--%s takes %s, not \"%s\"", option->name, expected, value);

@@ -21,9 +21,14 @@ struct tl_option {
     const char **text;
     struct tl_words *list; /* repeatable */
     int64_t *count, *time_ns, *bytes;
+    unsigned *choice; /* an enum: the place of the value among `choices` */
+    const char *const *choices;
+    size_t choice_count;
     bool (*parse)(const char *value, void *context); /* false if `value` is no good */
     void *context;
 };
+
+#define TL_CHOICES(words) .choices = (words), .choice_count = TL_COUNT(words)
 
 struct tl_command {
     const char *operands; /* for the usage line, such as "[FILE...]" */

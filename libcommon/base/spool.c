@@ -17,7 +17,8 @@ void tl_spool_write(struct tl_spool *spool, struct tl_str bytes)
     pthread_mutex_unlock(&spool->lock);
 }
 
-size_t tl_spool_read(struct tl_spool *spool, char *out, size_t room)
+/* Returns how many bytes it took, which is 0 only if there are none for now. */
+static size_t take(struct tl_spool *spool, char *out, size_t room)
 {
     size_t count = 0;
     pthread_mutex_lock(&spool->lock);
@@ -40,7 +41,7 @@ size_t tl_spool_read(struct tl_spool *spool, char *out, size_t room)
 
 static ptrdiff_t produce(struct tl_input *input, char *out, size_t room)
 {
-    return (ptrdiff_t)tl_spool_read(input->state, out, room);
+    return (ptrdiff_t)take(input->state, out, room);
 }
 
 struct tl_input *tl_spool_input(struct tl_spool *spool, const char *name)

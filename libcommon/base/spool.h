@@ -17,8 +17,7 @@ struct tl_spool {
 #define TL_SPOOL ((struct tl_spool){.lock = PTHREAD_MUTEX_INITIALIZER})
 
 void tl_spool_write(struct tl_spool *spool, struct tl_str bytes);
-/* Returns how many bytes it took, which is 0 only if there are none for now. */
-size_t tl_spool_read(struct tl_spool *spool, char *out, size_t room);
+
 /* An input that borrows the spool. It ends whenever the spool runs dry; clear `ended` to go on. */
 struct tl_input *tl_spool_input(struct tl_spool *spool, const char *name);
 void tl_spool_free(struct tl_spool *spool);

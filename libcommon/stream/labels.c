@@ -18,8 +18,7 @@ struct tl_str tl_node_label(const struct tl_node *node)
 static void add_named(struct tl_buf *out, const char *word, struct tl_str name, struct tl_str id)
 {
     bool is_text = id.n >= 2 && *id.p == '"';
-    if (is_text)
-        id = (struct tl_str){id.p + 1, id.n - 2};
+    id = tl_value_unquoted(id);
     if (name.n && id.n && !tl_str_eq(name, id))
         tl_buf_printf(out, "%.*s (%.*s)", TL_STR_ARG(name), TL_STR_ARG(id));
     else if (name.n || is_text)

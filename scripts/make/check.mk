@@ -3,6 +3,7 @@
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 JOBS ?= $(shell nproc)
 TESTS ?= tests
+RUN_BATS = TL_BIN=$(abspath $(BUILD)/bin) bats
 
 C_SOURCES := $(sort $(shell find libcommon formats tools tests -name '*.c' -not -path '*/node_modules/*'))
 C_HEADERS := $(sort $(shell find libcommon formats tools tests -name '*.h' -not -path '*/node_modules/*'))
@@ -19,7 +20,7 @@ $(BUILD)/properties/%: $(BUILD)/obj/tests/properties/%.o $(LIBRARY)
 	$(LINK)
 
 test: all $(PROPERTIES)
-	TL_BIN=$(abspath $(BUILD)/bin) bats --jobs $(JOBS) $(TESTS)
+	$(RUN_BATS) --jobs $(JOBS) $(TESTS)
 
 # This build also takes the portable path in place of the vector one.
 test-sanitized:

@@ -7,6 +7,4 @@ PRODUCERS ?= $(wildcard tests/producers/*.bats)
 .PHONY: test-producers
 
 test-producers: all
-	PRODUCERS_DIR=$(abspath $(PRODUCERS_DIR)) TL_BIN=$(abspath $(BUILD)/bin) bats $(PRODUCERS)
-
-SHELL_SOURCES += $(wildcard tests/producers/*.bats)
+	PRODUCERS_DIR=$(abspath $(PRODUCERS_DIR)) $(RUN_BATS) $(PRODUCERS)

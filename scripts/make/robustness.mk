@@ -10,12 +10,12 @@ test-damage: $(BUILD)/properties/tally
 
 # make test-resaved CORPUS=folder of traces
 test-resaved: all
-	CORPUS=$(abspath $(CORPUS)) TL_BIN=$(abspath $(BUILD)/bin) bats tests/resaved.bats
+	CORPUS=$(abspath $(CORPUS)) $(RUN_BATS) tests/resaved.bats
 
 # This one measures time, so it wants a quiet machine.
 test-scale: all
-	TL_BIN=$(abspath $(BUILD)/bin) bats tests/scale
+	$(RUN_BATS) tests/scale
 
 test-threads: all
 	$(MAKE) $(BUILD)/threads/bin/tl-decode BUILD=$(BUILD)/threads CFLAGS='-O1 -g -fsanitize=thread'
-	TL_CHECKED=$(abspath $(BUILD)/threads/bin/tl-decode) TL_BIN=$(abspath $(BUILD)/bin) bats tests/threads
+	TL_CHECKED=$(abspath $(BUILD)/threads/bin/tl-decode) $(RUN_BATS) tests/threads

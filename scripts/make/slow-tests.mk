@@ -1,7 +1,5 @@
 # Tests that need more than `make test` does: root, a full rebuild, or a folder of real traces.
 
-RUN_BATS = TL_BIN=$(abspath $(BUILD)/bin) bats
-
 .PHONY: test-cluster test-packages test-merge
 
 # Slurm resolves no address on a machine whose only one is 127.0.0.1.

@@ -40,11 +40,6 @@ static bool any_matches(const struct tl_words *patterns, struct tl_str text,
     return !patterns->n;
 }
 
-static struct tl_str unquoted(struct tl_str json)
-{
-    return json.n >= 2 && *json.p == '"' ? (struct tl_str){json.p + 1, json.n - 2} : json;
-}
-
 static bool wants_cat(struct tl_criteria *criteria, struct tl_str json)
 {
     tl_fields_parse(&criteria->scratch, TL_NO_STR);
@@ -80,8 +75,8 @@ static bool wants_step(const struct tl_criteria *criteria, int64_t step)
 static bool wants_task(const struct tl_criteria *criteria, struct tl_str process, struct tl_str pid,
                        struct tl_str thread, struct tl_str tid)
 {
-    return any_matches(&criteria->processes, process, unquoted(pid)) &&
-           any_matches(&criteria->threads, thread, unquoted(tid));
+    return any_matches(&criteria->processes, process, tl_value_unquoted(pid)) &&
+           any_matches(&criteria->threads, thread, tl_value_unquoted(tid));
 }
 
 static bool wants_track(const struct tl_criteria *criteria, const struct tl_track *track)
@@ -134,10 +129,20 @@ static bool wants_turn(const struct tl_criteria *criteria, const struct tl_catal
                       span->pid_json, span->name ? span->name->text : TL_NO_STR, span->tid_json);
 }
 
+/* The device's end of a launch has the step in which it ran, which may be the one after, or none.
+ */
+static bool may_run_late(const struct tl_criteria *criteria, const struct tl_event *event)
+{
+    return event->key_json.p && event->role == TL_RECV && event->track->kind == TL_TRACK_DEVICE &&
+           !tl_str_is(event->cat_json, "\"p2p\"") &&
+           (event->step == TL_NONE || wants_step(criteria, event->step - 1));
+}
+
 bool tl_criteria_want_event(struct tl_criteria *criteria, struct tl_catalog *catalog,
                             const struct tl_event *event)
 {
-    if (event->dur < criteria->min_dur || !wants_step(criteria, event->step) ||
+    if (event->dur < criteria->min_dur ||
+        !(wants_step(criteria, event->step) || may_run_late(criteria, event)) ||
         (criteria->names.n && !wants_label(criteria, catalog, event)))
         return false;
     if (criteria->cats.n) {
@@ -162,7 +167,8 @@ bool tl_criteria_want_fields(struct tl_criteria *criteria, struct tl_catalog *ca
         tl_field_source(catalog, fields, is_flow ? "from_source" : "source");
     const struct tl_node *node = tl_field_node(catalog, fields, "node");
     if (!wants_source(criteria, track ? track->source : source) ||
-        !wants_step(criteria, tl_field_int(fields, "step", TL_NONE)))
+        !(wants_step(criteria, tl_field_int(fields, "step", TL_NONE)) ||
+          (is_mark && tl_field_is(fields, "kind", "gap"))))
         return false;
     if (is_mark)
         return true;

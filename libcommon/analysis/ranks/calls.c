@@ -29,8 +29,7 @@ struct tl_call tl_call_read(struct tl_ranks *ranks, const struct tl_end *end)
         else if (tl_str_is(member.key, "host"))
             call.host = tl_catalog_name(ranks->catalog, member.value);
         else if (tl_str_is(member.key, "group") && *member.value.p == '"')
-            call.group = tl_table_get(&ranks->groups,
-                                      (struct tl_str){member.value.p + 1, member.value.n - 2},
+            call.group = tl_table_get(&ranks->groups, tl_value_unquoted(member.value),
                                       sizeof *call.group, NULL);
     }
     return call;
