@@ -187,6 +187,7 @@ PYTHON
     contains "$output" '--every needs -o FILE'
 }
 
-@test "the system view, and an open page that follows a running job" {
-    node --test-reporter=spec "$ROOT/tests/browser/system.test.js"
+@test "open pages follow running programs" {
+    [ -z "${TL_SANITIZED:-}" ] || skip 'the page is the same in every build'
+    node --test-reporter=spec "$ROOT/tests/browser/live.test.js"
 }

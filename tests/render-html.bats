@@ -19,6 +19,10 @@ in_browser() {
     in_browser graphs
 }
 
+@test "the system view" {
+    in_browser system
+}
+
 @test "a comparison" {
     in_browser changes
 }

@@ -4,6 +4,7 @@
 
 #include "base/units.h"
 #include "base/utf8.h"
+#include "dot/traffic.h"
 #include "stream/labels.h"
 #include "stream/node_results.h"
 #include "stream/nodes.h"
@@ -173,19 +174,6 @@ static bool is_inside(const struct picture *picture, const struct tl_node_result
     return box->shown_as && !box->is_outside;
 }
 
-/* The records sent along each edge, in the `records` of an arrow. */
-static void count_records(const struct tl_results *results, struct tl_table *by_edge)
-{
-    struct tl_fields stat = {0};
-    for (size_t at = 0; tl_results_next(results, "flow_stat", &at, &stat);) {
-        struct tl_str edge = tl_field_text(&stat, "edge");
-        if (edge.p)
-            ((struct arrow *)tl_table_get(by_edge, edge, sizeof(struct arrow), NULL))->records +=
-                tl_field_int(&stat, "records", 0);
-    }
-    tl_fields_free(&stat);
-}
-
 /* Links between the same two operators stay apart; those that end in a closed scope are joined. */
 static void add_arrow(struct picture *picture, struct tl_table *arrows, struct tl_fields *link,
                       const struct tl_table *by_edge)
@@ -202,7 +190,7 @@ static void add_arrow(struct picture *picture, struct tl_table *arrows, struct t
     struct arrow *arrow =
         tl_table_get(arrows, (struct tl_str){(const char *)key, sizeof key}, sizeof *arrow, NULL);
     struct tl_str edge = tl_field_text(link, "edge");
-    const struct arrow *traffic = edge.p ? tl_table_find(by_edge, edge) : NULL;
+    const struct tl_traffic *traffic = edge.p ? tl_table_find(by_edge, edge) : NULL;
     arrow->from = tail;
     arrow->to = head;
     arrow->crossing |= tl_field_true(link, "crossing");
@@ -214,7 +202,7 @@ static void write_arrows(struct picture *picture, const struct tl_results *resul
 {
     struct tl_table by_edge = {0}, arrows = {0};
     struct tl_fields link = {0};
-    count_records(results, &by_edge);
+    tl_traffic_gather(&by_edge, results);
     for (size_t at = 0; tl_results_next(results, "link", &at, &link);)
         add_arrow(picture, &arrows, &link, &by_edge);
     TL_EACH (entry, arrows.all) {

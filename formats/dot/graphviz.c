@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "base/input.h"
-
 #include "dot/drawing.h"
 
 #define POINTS_IN_AN_INCH 72.0

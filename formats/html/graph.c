@@ -1,39 +1,22 @@
-/* Records that only the graph view needs: the layout, and `edge_traffic`, the messages sent on an
+/* Records that only the graph view needs: the layout, and `edge_traffic`, the records sent on an
  * edge by all sources. */
 #include "dot/layout.h"
+#include "dot/traffic.h"
 #include "html/data.h"
 
-struct traffic {
-    const struct tl_edge *edge;
-    int64_t messages, records;
-};
-
-static void write_traffic(struct tl_results *results, struct tl_buf *out)
+static void write_traffic(const struct tl_results *results, struct tl_buf *out)
 {
-    TL_VEC(struct traffic) by_edge = {0};
-    struct tl_fields fields = {0};
-    for (size_t at = 0; tl_results_next(results, "flow_stat", &at, &fields);) {
-        struct tl_str id = tl_field_text(&fields, "edge");
-        if (!id.p || !tl_field_json(&fields, "from_source").p)
-            continue;
-        const struct tl_edge *edge = tl_catalog_edge(results->catalog, id);
-        struct traffic *traffic = TL_SLOT(by_edge, edge->id.index);
-        traffic->edge = edge;
-        traffic->messages +=
-            tl_field_int(&fields, "count", 0) + tl_field_int(&fields, "unpaired", 0);
-        traffic->records += tl_field_int(&fields, "records", 0);
-    }
-    TL_EACH (traffic, by_edge) {
-        if (!traffic->edge)
-            continue;
+    struct tl_table by_edge = {0};
+    tl_traffic_gather(&by_edge, results);
+    TL_EACH (entry, by_edge.all) {
+        const struct tl_traffic *traffic = *entry;
         tl_record_open(out, "edge_traffic");
-        tl_put_text(out, "edge", traffic->edge->id.text);
-        tl_put_int(out, "messages", traffic->messages);
+        tl_put_text(out, "edge", traffic->edge.text);
+
         tl_put_int(out, "records", traffic->records);
         tl_record_close(out);
     }
-    free(by_edge.at);
-    tl_fields_free(&fields);
+    tl_table_free(&by_edge);
 }
 
 void tl_html_add_graph(struct tl_results *results)

@@ -91,7 +91,7 @@ const struct tl_html_table tl_html_tables[] = {
      .most_rows = 40000, .most_kib = 1500},
     {"graph_edges", "layout_edge", .fields = "edge@edge scope@node points",
      .most_rows = 60000, .most_kib = 5000},
-    {"graph_traffic", "edge_traffic", .fields = "edge@edge messages records",
+    {"graph_traffic", "edge_traffic", .fields = "edge@edge records",
      .weight = "records", .most_rows = 60000, .most_kib = 1500},
 
     {"timelines", "timeline", .fields = "track@track count first last folded density spans@spans",

@@ -100,3 +100,12 @@ const withoutDot = report(`PATH=/nonexistent "$(command -v tl-render-html)"`, {
 pageTest("without Graphviz the page says what to install", withoutDot, graph, async (ui) => {
   assert.match(await ui.text(".empty"), /graphviz/i);
 });
+
+const network = report(
+  `tl-report '${new URL("../fixtures/armnn/capture.bin", import.meta.url).pathname}'`,
+);
+
+pageTest("a layer's panel has its attributes", network, { fragment: "view=graph" }, async (ui) => {
+  await ui.click(await ui.find("Graph", "fc"));
+  assert.match(await ui.text(".side"), /backendId\s+CpuRef/);
+});

@@ -25,6 +25,11 @@ pageTest(
       /Backward pass of microbatch 0[^]*6.00 ms/,
     );
     assert.ok((await ui.texts("Traffic")).includes("8.00 KiB"));
+    await ui.press("Zoom in");
+    const zoomed = await ui.texts(LANES);
+    assert.ok(await ui.state("lanes"));
+    await ui.act(() => ui.page.reload().then(() => ui.canvas(LANES).waitFor()));
+    assert.deepEqual(await ui.texts(LANES), zoomed);
   },
 );
 

@@ -1,13 +1,7 @@
-// The system view, and a page that follows a running job.
+// The system view.
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { existsSync } from "node:fs";
-import { resolve } from "node:path";
-import { after } from "node:test";
-import { setTimeout } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-import { pageTest, report, sh } from "./harness.js";
+import { ndjson, pageTest, report } from "./harness.js";
 
 const stats = `python3 '${fileURLToPath(new URL("../dl4j_stats.py", import.meta.url))}'`;
 
@@ -16,19 +10,30 @@ const job = report(
    tl-decode | tl-render-html`,
 );
 
-const live = resolve("live.html");
-const listener = spawn("tl-report", ["--listen", "0", "--every", "200ms", "-o", live], {
-  detached: true,
-  stdio: ["ignore", "ignore", "pipe"],
+/** A source whose counters, [pid, name, first MiB, last MiB], are in bytes. */
+function gauges(counters) {
+  const records = counters.flatMap(([pid, name, ...values], i) => [
+    { type: "track", track: `t${i}`, source: "s", kind: "counter", unit: "bytes", pid, name },
+    ...values.map((mib, at) => ({
+      type: "counter",
+      track: `t${i}`,
+      ts: at * 1e9,
+      value: mib * 2 ** 20,
+    })),
+  ]);
+  return ndjson([{ type: "source", source: "s", origin: "0" }, ...records]);
+}
+const phone = report("tl-render-html", {
+  input: gauges([
+    [undefined, "MemAvailable", 900, 700],
+    [undefined, "VmallocTotal", 262144, 262144],
+    ...Array.from({ length: 12 }, (_, i) => [
+      [i + 1, "mem.virt", 9000 - i, 9000 - i],
+      [i + 1, "mem.rss.watermark", 500, 500],
+      [i + 1, "mem.rss", 10 * i, i === 2 ? 70 : 10 * i],
+    ]).flat(),
+  ]),
 });
-const stop = () => listener.exitCode ?? process.kill(-listener.pid, "SIGINT");
-after(stop);
-const port = String(await once(listener.stderr, "data")).match(/:(\d+)\n/)[1];
-while (!existsSync(live)) await setTimeout(20);
-
-const post = (options) =>
-  sh(`${stats} ${options} | while read -r body; do
-        curl -sf --noproxy '*' --data-binary "$body" 127.0.0.1:${port}; done`);
 
 pageTest("each machine has its memory and facts", job, { fragment: "view=system" }, async (ui) => {
   const { x, y } = await ui.find("Memory", "50%");
@@ -43,17 +48,18 @@ pageTest("each machine has its memory and facts", job, { fragment: "view=system"
   assert.match(await ui.text(".cards"), /No samples[^]*Processors\s+8/);
 });
 
-pageTest("a live page follows the job and keeps its place", live, {}, async (ui) => {
-  const { page } = ui;
-  post("");
-  await ui.follow("System");
-  await ui.press("Bytes");
-  post("--worker second");
-  await page.locator("option", { hasText: "second" }).waitFor({ state: "attached" });
-  assert.deepEqual([await ui.state("view"), await ui.state("scale")], ["system", "bytes"]);
-  await ui.find("Memory", "JVM limit");
-  const tag = page.locator(".tag", { hasText: "Live" });
-  assert.equal(await tag.count(), 1);
-  stop();
-  await page.locator("body:has(main):not(:has(.tag))").waitFor();
-});
+pageTest(
+  "processes are compared by what they use",
+  phone,
+  { fragment: "view=system" },
+  async (ui) => {
+    assert.match(await ui.text("[aria-label=Memory] .note"), /^MemAvailable$/);
+    assert.deepEqual((await ui.texts("Largest")).slice(0, 2), ["Process 12", "110 MiB"]);
+    assert.deepEqual(await ui.texts("Grew most"), ["Process 3", "50.0 MiB"]);
+    await ui.choose("Figure", "mem.virt");
+    assert.equal((await ui.texts("Largest"))[0], "Process 1");
+    await ui.choose("Process", "Process 3");
+    await ui.find("Memory", "mem.rss");
+    assert.match(await ui.text('[aria-label="Address space"] .note'), /^mem.virt$/);
+  },
+);

@@ -27,7 +27,7 @@ function applyTheme() {
   document.documentElement.dataset.theme = isDark() ? "dark" : "light";
   readTheme();
   for (const canvas of document.querySelectorAll("canvas"))
-    canvas.dispatchEvent(new Event("themechange"));
+    canvas.dispatchEvent(new Event("repaint"));
 }
 
 /** @param {Model} model */
@@ -109,6 +109,24 @@ function handleKey(event, root, help) {
   event.preventDefault();
 }
 
+/** @type {(model: Model, anchors: HTMLElement[], chip: HTMLElement, help: HTMLDialogElement) => HTMLElement} */
+function topBar(model, anchors, chip, help) {
+  const title = reportTitle(model);
+  return h(
+    "header.top",
+    h("h1", { title }, title),
+    model.partial && link({ view: openViews[0].id }, h("span.tag.warning", "Partial")),
+    revision && h("span.tag", { title: "Still recording: the figures are provisional" }, "Live"),
+    model.excerpt && h("span.tag", "Excerpt"),
+    model.rows("filters").length && h("span.tag", "Filtered"),
+    h("nav", { "aria-label": "Views" }, anchors),
+    spacer(),
+    chip,
+    button("◐", toggleTheme, "Light or dark"),
+    button("?", () => help.showModal(), "Keys"),
+  );
+}
+
 /**
  * @param {Model} model
  * @param {View[]} views
@@ -124,25 +142,13 @@ export function startShell(model, views) {
   const currentTab = () => tabs.find(({ view }) => view.id === state.get("view")) ?? tabs[0];
   const help = helpDialog(model);
   const chip = h("span");
-  const title = reportTitle(model);
-  document.title = `${title} · trace report`;
+  document.title = `${reportTitle(model)} · trace report`;
   document.body.append(
-    h(
-      "header.top",
-      h("h1", { title }, title),
-      model.partial && link({ view: tabs[0].view.id }, h("span.tag.warning", "Partial")),
-      revision && h("span.tag", { title: "Still recording: the figures are provisional" }, "Live"),
-      model.excerpt && h("span.tag", "Excerpt"),
-      model.rows("filters").length && h("span.tag", "Filtered"),
-      h(
-        "nav",
-        { "aria-label": "Views" },
-        tabs.map((tab) => tab.anchor),
-      ),
-      spacer(),
+    topBar(
+      model,
+      tabs.map((tab) => tab.anchor),
       chip,
-      button("◐", toggleTheme, "Light or dark"),
-      button("?", () => help.showModal(), "Keys"),
+      help,
     ),
     h(
       "main",

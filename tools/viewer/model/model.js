@@ -3,6 +3,7 @@
 /** @import { Model, Row, Source } from "./types.js" */
 import { alignClocks } from "./clock.js";
 import { entry } from "./collections.js";
+import { addRunningSpans } from "./running.js";
 
 /** @type {Source} */
 const UNKNOWN_SOURCE = { id: "", label: "", origin: "0", shift: 0, session: 0 };
@@ -52,6 +53,7 @@ export function buildModel(data) {
     rows: (name) => entry(expanded, name, () => expandRows(tables[name], entities)),
     omitted: (name) => ({ count: tables[name].omitted, weight: tables[name].omitted_weight }),
   };
+  addRunningSpans(model);
   alignClocks(model);
   return model;
 }

@@ -1,6 +1,6 @@
 // What things are called on the page.
 
-/** @import { Model, Row, Source, Track } from "./types.js" */
+/** @import { Label, Model, Row, Source, Track } from "./types.js" */
 import { derived, naturalOrder } from "./collections.js";
 
 /** @type {(word: string, name?: string, id?: number | string) => string} */
@@ -15,6 +15,9 @@ function named(word, name, id) {
 /** @type {(name: string | undefined) => string} */
 export const spanName = (name) => name || "(unnamed)";
 
+/** Of an open span. @param {Label} label */
+export const openState = ({ running }) => (running ? "still running" : "never ended");
+
 /** @type {(owner: Row) => string} of a track, load or statistic */
 export const processName = (owner) => named("Process", owner.process, owner.pid);
 
@@ -24,6 +27,10 @@ export function placeName(model, owner) {
   if (!process) return owner.source?.label ?? "";
   return model.counts.sources > 1 ? `${owner.source?.label} / ${process}` : process;
 }
+
+/** Of a process's time on CPUs. @type {(model: Model, row: Row) => string} */
+export const scheduledName = (model, row) =>
+  row.pid === undefined ? "Threads of no known process" : placeName(model, row);
 
 /** Within its process. @param {Track} track */
 export function trackName(track) {

@@ -28,6 +28,8 @@ const DEEPEST = 4095;
 export class Timeline {
   /** If it only gathers spans of other tracks, each of them there. @type {Span[] | undefined} */
   originals;
+  /** The place of its first span among those that have details; see unpack.js. */
+  firstDetail = 0;
   /** @type {Level[] | undefined} */
   #levels;
   /** @type {Folded | undefined} */
@@ -103,8 +105,8 @@ export class Timeline {
     for (let i = 0, covered = -Infinity; i < this.count; i++) {
       const from = this.start[i] - start;
       const to = from + this.dur[i];
-      const { open, activity } = this.labelOf(i);
-      count[Math.floor(from / width)]--;
+      const { open, running, activity } = this.labelOf(i);
+      if (!running) count[Math.floor(from / width)]--;
       if (open) continue;
       for (
         let bucket = Math.floor(from / width);
@@ -158,10 +160,12 @@ export class Timeline {
 /** @type {(model: Model) => Map<Track, Timeline>} */
 export const timelinesOf = derived((model) => {
   const lines = new Map();
-  let number = 0;
+  let [number, detail] = [0, 0];
   for (const row of model.rows("timelines")) {
     const line = new Timeline(row, model.labels, number);
+    line.firstDetail = detail;
     number += line.count;
+    detail += line.count - (row.running ?? 0);
     lines.set(line.track, line);
   }
   return lines;

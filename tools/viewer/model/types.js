@@ -31,6 +31,7 @@
  * @property {number} [cpu]
  * @property {number} [lane]
  * @property {number} [limit]
+ * @property {"used" | "spare" | "peak" | "addresses"} [memory] what it counts, if that is bytes
  */
 
 /**
@@ -40,6 +41,7 @@
  * @property {string} path
  * @property {string} [kind]
  * @property {string} [producer_id]
+ * @property {Record<string, unknown>} [attributes]
  * @property {GraphNode} [parent]
  */
 
@@ -56,6 +58,7 @@
  * @property {number | string} [pid]
  * @property {number | string} [tid]
  * @property {boolean} [open]
+ * @property {boolean} [running] open for now, on a live page
  */
 
 /**

@@ -6,15 +6,17 @@
 import { firstAbove, largest, sum } from "../model/collections.js";
 import { mix, seriesColor, theme } from "./colors.js";
 import { button, card } from "./controls.js";
-import { showBytes, showCount, showMoment, showPercent, showTime, ticks } from "./format.js";
+import { showBytes, showCount, showMoment, showTime, ticks } from "./format.js";
 import { Surface, drawArea, drawBox, drawText, fitText } from "./surface.js";
 
 /** @typedef {{title: string, note?: string, wide?: boolean, actions?: Child[]}} Heading */
 /** @typedef {{name: string, color?: string}} Key an entry of a legend */
 
 const ROW = 24;
-const AXIS = 22;
+export const AXIS = 22;
 const LEGEND = 22;
+const LEGEND_ROW = 17;
+const MOST_IN_TIP = 16;
 
 /** @type {(heading: Heading, height: number, painter: Omit<Painter, "label">) => HTMLElement} */
 export function chartCard({ title, note, wide, actions = [] }, height, painter) {
@@ -25,35 +27,36 @@ export function chartCard({ title, note, wide, actions = [] }, height, painter) 
   return card(title, { note, wide, actions: [...actions, save] }, surface.canvas);
 }
 
-/** @type {(pen: Pen, keys: Key[], x: number, y: number, right: number) => void} */
-export function drawLegend(pen, keys, x, y, right) {
+/** Returns how much taller than one row it is.
+ * @type {(pen: Pen, keys: Key[], left: number, top: number, right: number, mostRows?: number) => number} */
+export function drawLegend(pen, keys, left, top, right, mostRows = 1) {
+  let [x, y] = [left, top];
   for (const [i, { name, color }] of keys.entries()) {
-    const text = fitText(pen, name, 200);
+    const text = fitText(pen, name, 260);
     const width = pen.measureText(text).width + 28;
-    if (x + width > right - 50 && i < keys.length - 1)
-      return drawText(pen, `+${keys.length - i} more`, x, y, theme.muted);
+    if (x > left && x + width > right - 50) {
+      if (--mostRows) [x, y] = [left, y + LEGEND_ROW];
+      else if (i < keys.length - 1) {
+        drawText(pen, `+${keys.length - i} more`, x, y, theme.muted);
+        break;
+      }
+    }
     drawBox(pen, color ?? seriesColor(i), x, y - 5, 10, 10);
     drawText(pen, text, x + 14, y, theme.muted);
     x += width;
   }
+  return y - top;
 }
 
 /** Labels below `bottom`, and grid lines from `top` down to it.
- * @type {(pen: Pen, range: {from: number, to: number}, box: {left: number, right: number, top: number, bottom: number}, format?: Format) => void} */
-export function drawTimeAxis(pen, { from, to }, { left, right, top, bottom }, format) {
+ * @type {(pen: Pen, range: {from: number, to: number}, box: {left: number, right: number, top: number, bottom: number}) => void} */
+export function drawTimeAxis(pen, { from, to }, { left, right, top, bottom }) {
   const { step, values } = ticks(from, to, Math.min((right - left) / 80, to - from));
   for (const value of values) {
     const x = left + ((value - from) / (to - from)) * (right - left);
     const align = x > right - 24 ? "right" : x < 24 ? "left" : "center";
     drawBox(pen, theme.line, Math.round(x), top, 1, bottom - top + 3, 0.6);
-    drawText(
-      pen,
-      format?.(value) ?? showMoment(value, step, to),
-      x,
-      bottom + 13,
-      theme.muted,
-      align,
-    );
+    drawText(pen, showMoment(value, step, to), x, bottom + 13, theme.muted, align);
   }
 }
 
@@ -115,34 +118,41 @@ export function barChart({ bars, format, parts, ...heading }) {
 
 /** @typedef {Key & {x: ArrayLike<number>, y: ArrayLike<number>, high?: ArrayLike<number>, dashed?: boolean, describe?: Format}} Line `high` has the peak at each point; `describe` is for the tooltip */
 
+/** @type {(pen: Pen, line: Line, scale: {xOf: (x: number) => number, yOf: (y: number) => number, end: number}, shape?: "dots") => void} */
+function traceLine(pen, { x, y, high }, { xOf, yOf, end }, shape) {
+  pen.beginPath();
+  for (let i = 0; i < x.length; i++) {
+    if (shape) pen.fillRect(xOf(x[i]) - 1.5, yOf(y[i]) - 1.5, 3, 3);
+    else {
+      pen.lineTo(xOf(x[i]), yOf(high?.[i] ?? y[i]));
+      pen.lineTo(xOf(x[i]), yOf(y[i]));
+      pen.lineTo(xOf(x[i + 1] ?? end), yOf(y[i]));
+    }
+  }
+  pen.stroke();
+}
+
+/** The value that holds at a time, or the nearest dot's. @type {(line: Line, at: number, format: Format, shape?: "dots") => Fact} */
+function factAt({ name, x, y, describe }, at, format, shape) {
+  const before = firstAbove(x, at) - 1;
+  const isNextNearer = shape && !(at - x[before] <= x[before + 1] - at);
+  const place = isNextNearer ? Math.min(before + 1, x.length - 1) : before;
+  return place >= 0 && [name, (describe ?? format)(y[place])];
+}
+
 /**
- * Values over page time, or over whatever `xFormat` shows. Each holds until the next, unless `shape` says otherwise.
- * @param {Heading & {lines: Line[], format: Format, range: {from: number, to: number}, xFormat?: Format, shape?: "sloped" | "dots", height?: number}} options
+ * Values over page time. Each holds until the next, unless `shape` says otherwise.
+ * @param {Heading & {lines: Line[], format: Format, range: {from: number, to: number}, shape?: "dots", height?: number}} options
  */
-export function lineChart({ lines, format, range, xFormat, shape, height = 170, ...heading }) {
+export function lineChart({ lines, format, range, shape, height = 170, ...heading }) {
   const values = lines.flatMap((line) => [...Array.from(line.y), ...Array.from(line.high ?? [])]);
   const low = -largest(values, (value) => -value);
   const high = largest(values, (value) => value) * 1.05 || 1;
-  const box = { left: 0, right: 0, top: lines.length > 1 ? LEGEND + 4 : 8, bottom: height - AXIS };
+  const box = { left: 0, right: 0, top: 8, bottom: height - AXIS };
   const xOf = (/** @type {number} */ x) =>
     box.left + ((x - range.from) / (range.to - range.from || 1)) * (box.right - box.left);
   const yOf = (/** @type {number} */ y) =>
     box.bottom - ((y - low) / (high - low)) * (box.bottom - box.top);
-
-  /** @type {(pen: Pen, line: Line) => void} */
-  const trace = (pen, { x, y, high: peaks }) => {
-    pen.beginPath();
-    for (let i = 0; i < x.length; i++) {
-      if (shape === "dots") pen.fillRect(xOf(x[i]) - 1.5, yOf(y[i]) - 1.5, 3, 3);
-      else if (shape === "sloped") pen.lineTo(xOf(x[i]), yOf(y[i]));
-      else {
-        pen.lineTo(xOf(x[i]), yOf(peaks?.[i] ?? y[i]));
-        pen.lineTo(xOf(x[i]), yOf(y[i]));
-        pen.lineTo(xOf(x[i + 1] ?? range.to), yOf(y[i]));
-      }
-    }
-    pen.stroke();
-  };
 
   return chartCard(heading, height, {
     draw(pen, width) {
@@ -151,95 +161,26 @@ export function lineChart({ lines, format, range, xFormat, shape, height = 170, 
       );
       box.left = largest(marks, (value) => pen.measureText(format(value)).width) + 8;
       box.right = width - 1;
+      if (lines.length > 1) box.top = LEGEND + 4 + drawLegend(pen, lines, box.left, 8, width, 2);
       for (const value of marks) {
         drawBox(pen, theme.line, box.left, Math.round(yOf(value)), box.right - box.left, 1, 0.6);
         drawText(pen, format(value), box.left - 8, yOf(value), theme.muted, "right");
       }
-      drawTimeAxis(pen, range, { ...box, top: box.bottom }, xFormat);
-      if (lines.length > 1) drawLegend(pen, lines, box.left, 8, width);
+      drawTimeAxis(pen, range, { ...box, top: box.bottom });
+
       pen.lineWidth = 1.5;
       pen.lineJoin = "round";
       lines.forEach((line, i) => {
         pen.strokeStyle = pen.fillStyle = line.color ?? seriesColor(i);
         pen.setLineDash(line.dashed ? [5, 4] : []);
-        trace(pen, line);
+        traceLine(pen, line, { xOf, yOf, end: range.to }, shape);
       });
     },
     target(x) {
       if (x < box.left) return undefined;
       const at = range.from + ((x - box.left) / (box.right - box.left)) * (range.to - range.from);
-      const facts = lines.slice(0, 16).map((line) => {
-        const before = firstAbove(line.x, at) - 1;
-        const place =
-          shape && !(at - line.x[before] <= line.x[before + 1] - at)
-            ? Math.min(before + 1, line.x.length - 1)
-            : before;
-        return /** @type {Fact} */ (
-          place >= 0 && [line.name, (line.describe ?? format)(line.y[place])]
-        );
-      });
-      return { cursor: "crosshair", tip: { title: xFormat?.(at) ?? `At ${showTime(at)}`, facts } };
-    },
-  });
-}
-
-/** The start of a histogram's bin; see formats/html/rows.c. @param {number} quarter */
-const binStart = (quarter) => (1 + (quarter % 4) / 4) * 2 ** Math.floor(quarter / 4);
-
-/** Durations on a logarithmic axis, from a row with a distribution. @type {(heading: Heading, row: Record<string, any>) => HTMLElement} */
-export function histogram(heading, row) {
-  /** @type {number[]} */
-  const counts = [];
-  for (let at = 0, quarter = 0; at < row.sketch.length; at += 2)
-    counts[(quarter += row.sketch[at])] = row.sketch[at + 1];
-  const used = counts.findIndex(Boolean);
-  const margin = Math.max(1, Math.ceil((16 - (counts.length - used)) / 2));
-  const [first, end] = [Math.max(0, used - margin), counts.length + margin];
-  const peak = largest(counts, (count) => count);
-  const [top, bottom] = [18, 100];
-  let step = 1;
-  const xOf = (/** @type {number} */ time) => (4 * Math.log2(Math.max(time, 1)) - first) * step;
-  return chartCard(heading, bottom + AXIS, {
-    draw(pen, width) {
-      step = width / (end - first);
-      counts.forEach((count, quarter) => {
-        const tall = Math.max(2, (count / peak) * (bottom - top));
-        drawBox(
-          pen,
-          theme.accent,
-          (quarter - first) * step,
-          bottom - tall,
-          Math.max(1, step - 1),
-          tall,
-          0.75,
-        );
-      });
-      drawBox(pen, theme.line, 0, bottom, width, 1);
-      for (let power = 1, free = 20; power < binStart(end); power *= 10)
-        for (const time of end - first > 28 ? [power] : [power, 2 * power, 5 * power]) {
-          if (xOf(time) < free || xOf(time) > width - 20) continue;
-          drawText(pen, showMoment(time, time), xOf(time), bottom + 13, theme.muted, "center");
-          free = xOf(time) + 50;
-        }
-      let free = 0;
-      for (const name of ["p50", "p90", "p99"]) {
-        const x = xOf(row[name]);
-        if (x < free) continue;
-        drawBox(pen, theme.text, x, top - 4, 1, bottom - top + 4, 0.45);
-        drawText(pen, name, Math.max(12, Math.min(x, width - 12)), 7, theme.muted, "center");
-        free = x + 26;
-      }
-    },
-    target(x) {
-      const quarter = first + Math.floor(x / step);
-      const count = counts[quarter] ?? 0;
-      const title = `${showTime(quarter && binStart(quarter))} to ${showTime(binStart(quarter + 1))}`;
-      return {
-        tip: {
-          title,
-          facts: [["Count", `${showCount(count)} (${showPercent(count, row.count)})`]],
-        },
-      };
+      const facts = lines.slice(0, MOST_IN_TIP).map((line) => factAt(line, at, format, shape));
+      return { cursor: "crosshair", tip: { title: `At ${showTime(at)}`, facts } };
     },
   });
 }

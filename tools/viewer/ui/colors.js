@@ -12,7 +12,6 @@ export const theme = {
   muted: "",
   line: "",
   accent: "",
-  warn: "",
   idle: "",
   ink: "#14181f",
   font: "",
@@ -27,7 +26,6 @@ export function readTheme() {
     "muted",
     "line",
     "accent",
-    "warn",
     "idle",
   ]))
     theme[key] = style.getPropertyValue(`--${key}`).trim();

@@ -5,7 +5,7 @@
 import { spanName } from "../model/names.js";
 import { nameColor } from "./colors.js";
 import { h, swatch } from "./dom.js";
-import { showCount, showTime } from "./format.js";
+import { formatForUnit, showCount, showNumber, showTime } from "./format.js";
 
 /** @typedef {(title: string, field: string | Column["value"], more?: Partial<Column>) => Column} ColumnMaker */
 
@@ -24,6 +24,16 @@ export const countColumn = (title, field, more) =>
 /** Of values from 0 to 100. @type {ColumnMaker} */
 export const percentColumn = (title, field, more) =>
   textColumn(title, field, { format: (value) => `${value.toFixed(1)}%`, unit: "%", ...more });
+
+/** In each row's own unit, or its track's. @type {(title: string, field: string) => Column} */
+export const amountColumn = (title, field) =>
+  textColumn(title, field, {
+    format: showNumber,
+    width: 130,
+    render: (row) => [
+      row[field] !== undefined && formatForUnit((row.track ?? row).unit)(row[field]),
+    ],
+  });
 
 /** A span's name or a node's path, with its colour and whatever sets it apart. @type {(title: string) => Column} */
 export const nameColumn = (title) => ({

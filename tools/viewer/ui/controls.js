@@ -29,6 +29,15 @@ export const chosen = (key, choices) =>
 export const button = (text, onclick, title) =>
   h("button", { type: "button", onclick: () => onclick(), title, "aria-label": title }, text);
 
+/** @type {(what: string, zoomOut: () => void, zoomIn: () => void, fit: () => void) => HTMLElement} */
+export const zoomButtons = (what, zoomOut, zoomIn, fit) =>
+  h(
+    "div.segments",
+    button("−", zoomOut, "Zoom out"),
+    button("+", zoomIn, "Zoom in"),
+    button("Fit", fit, `Show the whole ${what}`),
+  );
+
 /** A link to this page with `changes` made. @type {(changes: Changes, ...children: Child[]) => HTMLElement} */
 export function link(changes, ...children) {
   const anchor = h("a", { href: state.href(changes) }, children);

@@ -4,16 +4,15 @@
 /** @import { Child } from "./dom.js" */
 import { derived, groupBy } from "../model/collections.js";
 import { sourceOrder, sourceWord } from "../model/names.js";
-import { barChart, histogram, lineChart } from "./charts.js";
+import { barChart, lineChart } from "./charts.js";
 import { button, card, spacer } from "./controls.js";
 import { facts, h } from "./dom.js";
 import { counted, showCount, showTime } from "./format.js";
+import { histogram } from "./histogram.js";
 
 const MOST_SOURCE_BARS = 32;
 
-export const statsByNode = derived((model) =>
-  groupBy(model.rows("node_sources"), (row) => row.node),
-);
+const statsByNode = derived((model) => groupBy(model.rows("node_sources"), (row) => row.node));
 
 /** @type {(title: string, close: () => void) => HTMLElement} */
 export function sideHeader(title, close) {

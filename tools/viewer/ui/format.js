@@ -89,3 +89,6 @@ export function ticks(from, to, most, base = 10) {
 /** With its sign. @type {(change: number, format: Format) => string} */
 export const showChange = (change, format) =>
   `${change > 0 ? "+" : change < 0 ? "−" : ""}${format(Math.abs(change))}`;
+
+/** Any value of a record. @param {unknown} value */
+export const showValue = (value) => (typeof value === "string" ? value : JSON.stringify(value));

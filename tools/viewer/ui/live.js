@@ -28,18 +28,37 @@ function hasChanged() {
   }).finally(() => frame.remove());
 }
 
-const shownElements = () => [...document.querySelectorAll(".view:not([hidden]) > *")];
+/** @param {string} selector */
+const shown = (selector) =>
+  /** @type {HTMLElement[]} */ ([
+    ...document.querySelectorAll(`.view:not([hidden]) :is(${selector})`),
+  ]);
+const scrollers = () => shown(".cards, .stage, .table, .side");
 
-function restoreScrolling() {
+/** What the reader has done that the state does not otherwise hold. */
+function notePlace() {
+  const tops = scrollers().map((element) => Math.round(element.scrollTop));
+  const box = shown("input").findIndex((input) => input === document.activeElement);
+  const unfolded = shown("details").flatMap((each, i) => (each.hasAttribute("open") ? [i] : []));
+  return {
+    scroll: tops.some(Boolean) ? tops.join(" ") : "",
+    typing: box < 0 ? "" : box,
+    unfolded: unfolded.join(" "),
+  };
+}
+
+function restorePlace() {
   const tops = state.list("scroll");
-  if (!tops.length) return;
-  shownElements().forEach((element, i) => (element.scrollTop = Number(tops[i] ?? 0)));
-  state.set({ scroll: undefined });
+  for (const i of state.list("unfolded")) shown("details")[Number(i)]?.setAttribute("open", "");
+  scrollers().forEach((element, i) => tops[i] && (element.scrollTop = Number(tops[i])));
+  shown("input")[state.number("typing", -1)]?.focus();
+  if (["scroll", "typing", "unfolded"].some(state.get))
+    state.set({ scroll: undefined, typing: undefined, unfolded: undefined });
 }
 
 /** The address holds the view, zoom and selection, so a reload keeps them. */
 export async function followFile() {
-  restoreScrolling();
+  restorePlace();
   if (!revision) return;
   let busyUntil = 0;
   const hold = (/** @type {number} */ ms) => (busyUntil = performance.now() + ms);
@@ -53,7 +72,6 @@ export async function followFile() {
   do await pause();
   while (!(await hasChanged()));
   while (performance.now() < busyUntil) await pause();
-  const tops = shownElements().map((element) => Math.round(element.scrollTop));
-  history.replaceState(null, "", state.href({ scroll: tops.some(Boolean) ? tops.join(" ") : "" }));
+  history.replaceState(null, "", state.href(notePlace()));
   location.reload();
 }

@@ -36,7 +36,7 @@ export class Surface {
     );
     this.pen = /** @type {Pen} */ (this.canvas.getContext("2d", { alpha: false }));
     new ResizeObserver(() => this.draw()).observe(this.canvas);
-    this.canvas.addEventListener("themechange", () => this.draw());
+    this.canvas.addEventListener("repaint", () => this.draw());
     this.canvas.onpointermove = (event) => event.buttons || this.#hover(event);
     this.canvas.onpointerleave = () => this.#hover();
     this.canvas.onpointerdown = (event) => event.button || this.#press(event);

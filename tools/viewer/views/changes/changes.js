@@ -5,7 +5,13 @@
 /** @import { Column } from "../../ui/table.js" */
 import { entry } from "../../model/collections.js";
 import { changeLegend } from "../../ui/legend.js";
-import { nameColumn, percentColumn, textColumn, timeColumn } from "../../ui/columns.js";
+import {
+  amountColumn,
+  nameColumn,
+  percentColumn,
+  textColumn,
+  timeColumn,
+} from "../../ui/columns.js";
 import {
   button,
   chosen,
@@ -17,7 +23,7 @@ import {
   toolbar,
 } from "../../ui/controls.js";
 import { fill, h, whenChanged } from "../../ui/dom.js";
-import { counted, formatForUnit, showChange, showNumber, showTime } from "../../ui/format.js";
+import { counted, showChange, showTime } from "../../ui/format.js";
 import { isSubject, selected, selecting, subjectLinks, takeReveal } from "../../ui/selection.js";
 import { state } from "../../ui/state.js";
 import { Table } from "../../ui/table.js";
@@ -67,19 +73,12 @@ const TIME_COLUMNS = [
   ...["p50", "p90", "p99"].map((metric) => ratioColumn(metric, metric, true)),
 ];
 
-/** @type {(title: string, field: string) => Column} */
-const sizeColumn = (title, field) =>
-  textColumn(title, field, {
-    format: showNumber,
-    width: 130,
-    render: (row) => [row[field] === undefined ? "" : formatForUnit(row.unit)(row[field])],
-  });
 const PEAK_COLUMNS = [
   nameColumn("Name"),
   NOTE,
   ratioColumn("Change", "peak"),
-  sizeColumn("Before", "base_peak"),
-  sizeColumn("After", "new_peak"),
+  amountColumn("Before", "base_peak"),
+  amountColumn("After", "new_peak"),
 ];
 
 /** @type {{id: string, title: string, columns: Column[], holds: (row: Row) => boolean}[]} */
@@ -126,6 +125,29 @@ function openSheet(model, { title, columns, holds }) {
   return { rows, table };
 }
 
+/** Some controls are for tables, and some for the flame graph.
+ * @type {(forms: Choices, csv: () => string, saveImage: () => void) => {element: HTMLElement, showFor: (isTable: boolean) => void}} */
+function makeToolbar(forms, csv, saveImage) {
+  const [filter, copy] = [searchBox("changed", "Filter"), copyButton("Copy as CSV", csv)];
+  const [sides, save] = [segments("side", "Widths", SIDES), button("Save image", saveImage)];
+  const tabs = segments("changes", "Changes in", forms, { order: undefined });
+  return {
+    element: toolbar(tabs, filter, sides, spacer(), copy, save),
+    showFor(isTable) {
+      filter.hidden = copy.hidden = !isTable;
+      sides.hidden = save.hidden = isTable;
+    },
+  };
+}
+
+/** @param {Model} model */
+function turnToSelection(model) {
+  const subject = selected(model);
+  const rows = model.rows("changes").filter((row) => isSubject(subject, row));
+  const holder = SHEETS.find(({ holds }) => rows.some(holds));
+  if (holder) state.set({ changes: holder.id, changed: undefined });
+}
+
 /** @type {View["mount"]} */
 function mount(root, model) {
   const paths = changedPaths(model);
@@ -140,33 +162,13 @@ function mount(root, model) {
   const trees = new Map();
   /** @type {ReturnType<typeof openSheet> | undefined} */
   let open;
-
-  const forTables = [
-    searchBox("changed", "Filter"),
-    copyButton("Copy as CSV", () => open?.table.csv() ?? ""),
-  ];
-  const forFlame = [
-    segments("side", "Widths", SIDES),
-    button("Save image", () => icicle.surface.save()),
-  ];
-  const body = h("div.split");
-  const status = h("div.status");
-  root.append(
-    toolbar(
-      segments("changes", "Changes in", forms, { order: undefined }),
-      forTables[0],
-      forFlame[0],
-      spacer(),
-      forTables[1],
-      forFlame[1],
-    ),
-    body,
-    status,
-  );
+  const csv = () => open?.table.csv() ?? "";
+  const bar = makeToolbar(forms, csv, () => icicle.surface.save());
+  const [body, status] = [h("div.split"), h("div.status")];
+  root.append(bar.element, body, status);
 
   const showForm = whenChanged(() => {
-    for (const control of forTables) control.hidden = !open;
-    for (const control of forFlame) control.hidden = !!open;
+    bar.showFor(!!open);
     fill(body, open?.table.element ?? icicle.element);
   });
   const showRows = whenChanged(() => {
@@ -174,16 +176,9 @@ function mount(root, model) {
     open?.table.update(open.rows.filter((row) => matches(row.name)));
   });
   return () => {
-    const subject = selected(model);
-    const revealing = takeReveal();
-    const holder =
-      revealing &&
-      sheets.find(({ holds }) =>
-        model.rows("changes").some((row) => holds(row) && isSubject(subject, row)),
-      );
-    if (holder) state.set({ changes: holder.id, changed: undefined });
+    const [subject, revealing] = [selected(model), takeReveal()];
+    if (revealing) turnToSelection(model);
     const sheet = sheets.find(({ id }) => id === chosen("changes", forms));
-    const side = chosen("side", SIDES);
     open = sheet && entry(opened, sheet, () => openSheet(model, sheet));
     showForm(open);
     showRows(open, state.get("changed"));
@@ -196,13 +191,9 @@ function mount(root, model) {
       spacer(),
       subject && subjectLinks(model, subject),
     );
-    if (!open)
-      icicle.show(
-        callAt(
-          entry(trees, side, () => pathTree(paths, side)),
-          "paths",
-        ),
-      );
+    const side = chosen("side", SIDES);
+    const tree = () => entry(trees, side, () => pathTree(paths, side));
+    if (!open) icicle.show(callAt(tree(), "paths"));
   };
 }
 

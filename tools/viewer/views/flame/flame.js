@@ -1,6 +1,6 @@
 // The flame graph: work by call path, from the callers down or from the callees up.
 
-/** @import { View } from "../../model/types.js" */
+/** @import { Model, Subject, View } from "../../model/types.js" */
 /** @import { Call } from "../../model/stacks.js" */
 /** @import { Choices } from "../../ui/controls.js" */
 import { spanName } from "../../model/names.js";
@@ -56,15 +56,11 @@ function heaviest(root, matches) {
   return best;
 }
 
-/** @type {View["mount"]} */
-function mount(root, model) {
-  const tracks = stackTracks(model);
-  let frames = weighFrames(model);
-  let tree = topDown(frames[0]);
-  let subject = selected(model);
-  let matches = matcher("calls");
-  const icicle = new Icicle("Flame graph", {
+/** @type {(current: () => {tree: Call, subject?: Subject, matches: (name: string) => boolean}) => Icicle} */
+function makeIcicle(current) {
+  return new Icicle("Flame graph", {
     style(call) {
+      const { subject, matches } = current();
       const plain = !call.parent || call.folded;
       const color = plain ? theme.idle : nameColor(call.name);
       if (!matches(call.name)) return { fill: mix(color, theme.surface, 0.78), text: theme.muted };
@@ -81,7 +77,7 @@ function mount(root, model) {
         facts: [
           [
             call.self === undefined ? "Self time by this path" : "Total",
-            `${showTime(call.total)} (${showPercent(call.total, tree.total)} of all)`,
+            `${showTime(call.total)} (${showPercent(call.total, current().tree.total)} of all)`,
           ],
           call.self && ["Self", showTime(call.self)],
           call.count && ["Count", showCount(call.count)],
@@ -89,23 +85,41 @@ function mount(root, model) {
       },
     }),
   });
+}
+
+/** @type {(model: Model, icicle: Icicle, matched: HTMLElement, reset: HTMLElement) => HTMLElement} */
+function makeToolbar(model, icicle, matched, reset) {
+  /** @type {Choices} */
+  const threads = stackTracks(model).map(([track, total]) => [
+    track.id,
+    `${track.label} · ${showTime(total)}`,
+  ]);
+  return toolbar(
+    segments("direction", "Direction", DIRECTIONS, { zoom: undefined }),
+    threads.length > 1 &&
+      picker("thread", "Thread", [["", "All threads"], ...threads], { zoom: undefined }),
+    searchBox("calls", "Search calls"),
+    matched,
+    spacer(),
+    reset,
+    button("Save image", () => icicle.surface.save()),
+  );
+}
+
+/** @type {View["mount"]} */
+function mount(root, model) {
+  const tracks = stackTracks(model);
+  let frames = weighFrames(model);
+  let tree = topDown(frames[0]);
+  let subject = selected(model);
+  let matches = matcher("calls");
+  const icicle = makeIcicle(() => ({ tree, subject, matches }));
   const matched = h("span.note", { role: "status" });
   const links = h("span");
   const hint = h("span.note");
   const reset = button("Reset zoom", () => zoomTo(tree));
-  /** @type {Choices} */
-  const threads = tracks.map(([track, total]) => [track.id, `${track.label} · ${showTime(total)}`]);
   root.append(
-    toolbar(
-      segments("direction", "Direction", DIRECTIONS, { zoom: undefined }),
-      tracks.length > 1 &&
-        picker("thread", "Thread", [["", "All threads"], ...threads], { zoom: undefined }),
-      searchBox("calls", "Search calls"),
-      matched,
-      spacer(),
-      reset,
-      button("Save image", () => icicle.surface.save()),
-    ),
+    makeToolbar(model, icicle, matched, reset),
     icicle.element,
     h("div.status", hint, spacer(), links),
   );

@@ -53,6 +53,30 @@ function boundsOf(points) {
   return { x, y, width: Math.max(...xs) - x, height: Math.max(...ys) - y };
 }
 
+/** An edge stretched with its scope, and joined to its boxes again.
+ * @type {(row: Row, placed: Map<GraphNode, {row: Row, box: Box}>, xOf: (x: number) => number, yOf: (y: number) => number) => Route} */
+function reroute(row, placed, xOf, yOf) {
+  const { edge, points: before } = row;
+  /** @type {number[]} */
+  const points = before.map((/** @type {number} */ value, /** @type {number} */ i) =>
+    i % 2 ? yOf(value) : xOf(value),
+  );
+  /** @type {(end: GraphNode, side: string, port: number, at: number, control: number) => void} */
+  const attach = (end, side, port, at, control) => {
+    const part = placed.get(end);
+    if (!part) return;
+    const [x, y] = meeting(part.box, part.row, side, port, before[at], before[at + 1]);
+    points[control] += x - points[at];
+    // To a port, an edge comes straight through the side of its scope.
+    const straight = side === "in" ? -2 * TITLE : TITLE;
+    points[control + 1] = y + (part.box.inner ? straight : before[control + 1] - before[at + 1]);
+    points.splice(at, 2, x, y);
+  };
+  attach(edge.from, "out", edge.from_port, 0, 2);
+  attach(edge.to, "in", edge.to_port, points.length - 2, points.length - 4);
+  return { row, points, bounds: boundsOf(points) };
+}
+
 /** @type {(model: Model, isOpen: (scope: GraphNode) => boolean, node?: GraphNode) => Picture} */
 export function arrange(model, isOpen, node) {
   const scopes = scopesOf(model);
@@ -83,27 +107,7 @@ export function arrange(model, isOpen, node) {
     placed.set(row.node, { row, box: { ...box, x, y, node: row.node } });
   }
 
-  const routes = scope.edges.map((row) => {
-    const { edge, points: before } = row;
-    /** @type {number[]} */
-    const points = before.map((/** @type {number} */ value, /** @type {number} */ i) =>
-      i % 2 ? yOf(value) : xOf(value),
-    );
-    /** @type {(end: GraphNode, side: string, port: number, at: number, control: number) => void} */
-    const attach = (end, side, port, at, control) => {
-      const part = placed.get(end);
-      if (!part) return;
-      const [x, y] = meeting(part.box, part.row, side, port, before[at], before[at + 1]);
-      points[control] += x - points[at];
-      // To a port, an edge comes straight through the side of its scope.
-      const straight = side === "in" ? -2 * TITLE : TITLE;
-      points[control + 1] = y + (part.box.inner ? straight : before[control + 1] - before[at + 1]);
-      points.splice(at, 2, x, y);
-    };
-    attach(edge.from, "out", edge.from_port, 0, 2);
-    attach(edge.to, "in", edge.to_port, points.length - 2, points.length - 4);
-    return { row, points, bounds: boundsOf(points) };
-  });
+  const routes = scope.edges.map((row) => reroute(row, placed, xOf, yOf));
   const ports = scope.ports.map((port) => ({ ...port, x: xOf(port.x), y: yOf(port.y) }));
   return {
     width: xOf(scope.width),

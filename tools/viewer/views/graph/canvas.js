@@ -102,7 +102,7 @@ export class GraphCanvas {
   get camera() {
     const [x, y, scale] = state.list("camera").map(Number);
     if (scale > 0 && Number.isFinite(x + y)) return { x, y, scale };
-    const whole = this.#fitting({ x: 0, y: 0, ...this.#picture });
+    const whole = this.#fitting();
     const across = Math.min(
       this.#fitting({ x: 0, y: 0, width: this.#picture.width, height: 1 }).scale,
       0.9,
@@ -112,18 +112,14 @@ export class GraphCanvas {
   }
 
   fit() {
-    const { x, y, scale } = this.#fitting({ x: 0, y: 0, ...this.#picture });
+    const { x, y, scale } = this.#fitting();
     this.#lookAt(x, y, scale);
   }
 
   /** @type {(factor: number, around?: {x: number, y: number}) => void} */
   zoom = (factor, around = this.camera) => {
     const { x, y, scale } = this.camera;
-    const next = clamp(
-      scale * factor,
-      this.#fitting({ x: 0, y: 0, ...this.#picture }).scale / 2,
-      3,
-    );
+    const next = clamp(scale * factor, this.#fitting().scale / 2, 3);
     this.#lookAt(
       around.x + ((x - around.x) * scale) / next,
       around.y + ((y - around.y) * scale) / next,
@@ -172,7 +168,7 @@ export class GraphCanvas {
   }
 
   /** @param {Rectangle} rectangle */
-  #fitting({ x, y, width, height }) {
+  #fitting({ x, y, width, height } = { x: 0, y: 0, ...this.#picture }) {
     const { clientWidth, clientHeight } = this.element;
     const scale = clamp(
       Math.min((clientWidth - 2 * MARGIN) / width, (clientHeight - 2 * MARGIN) / height),

@@ -7,7 +7,15 @@ import { reach, scopesOf, whyNoGraph } from "../../model/graph.js";
 import { sourceOrder, sourceWord } from "../../model/names.js";
 import { changeLegend, heatLegend } from "../../ui/legend.js";
 import { HEAT, changeColor, mix, ramp, seriesColor, theme } from "../../ui/colors.js";
-import { button, matcher, picker, searchBox, spacer, toolbar } from "../../ui/controls.js";
+import {
+  button,
+  matcher,
+  picker,
+  searchBox,
+  spacer,
+  toolbar,
+  zoomButtons,
+} from "../../ui/controls.js";
 import { fill, h, swatch, whenChanged } from "../../ui/dom.js";
 import { counted, showCount, showTime } from "../../ui/format.js";
 import { isSubject, selected, selecting, takeReveal } from "../../ui/selection.js";
@@ -119,11 +127,11 @@ function makeToolbar(model, graph, found, step) {
         button("Open all", () => graph.openAll(true)),
         button("Close all", () => graph.openAll(false)),
       ),
-    h(
-      "div.segments",
-      button("−", () => graph.zoom(1 / 1.5), "Zoom out"),
-      button("+", () => graph.zoom(1.5), "Zoom in"),
-      button("Fit", () => graph.fit(), "Show the whole graph"),
+    zoomButtons(
+      "graph",
+      () => graph.zoom(1 / 1.5),
+      () => graph.zoom(1.5),
+      () => graph.fit(),
     ),
     button("Save image", () => graph.surface.save()),
   );
@@ -145,6 +153,30 @@ function legend(model, { metric, peak, node, source }) {
       `${model.rows("graph_traffic").length && !source ? "Numbers on channels are records · " : ""}Drag to pan · wheel to zoom · double-click a scope to open or close it`,
     ),
   ];
+}
+
+/** @type {(root: HTMLElement, graph: GraphCanvas, chosenNode: () => GraphNode | undefined) => void} */
+function listenForKeys(root, graph, chosenNode) {
+  /** @param {(node: GraphNode) => void} act */
+  const withNode = (act, node = chosenNode()) => node && act(node);
+  /** @type {Record<string, () => unknown>} */
+  const actions = {
+    w: () => graph.zoom(1.25),
+    s: () => graph.zoom(0.8),
+    0: () => graph.fit(),
+    f: () => withNode((node) => graph.reveal(node)),
+    Enter: () => withNode((node) => graph.toggle(node)),
+    ArrowLeft: () => graph.pan(-PAN_PIXELS, 0),
+    ArrowRight: () => graph.pan(PAN_PIXELS, 0),
+    ArrowUp: () => graph.pan(0, -PAN_PIXELS),
+    ArrowDown: () => graph.pan(0, PAN_PIXELS),
+  };
+  root.addEventListener("viewkey", (event) => {
+    const action = actions[/** @type {KeyboardEvent} */ (event).key];
+    if (!action) return;
+    event.preventDefault();
+    action();
+  });
 }
 
 /** @type {View["mount"]} */
@@ -172,24 +204,7 @@ function mount(root, model) {
       status,
     );
 
-  /** @type {Record<string, () => unknown>} */
-  const actions = {
-    w: () => graph.zoom(1.25),
-    s: () => graph.zoom(0.8),
-    0: () => graph.fit(),
-    f: () => look.node && graph.reveal(look.node),
-    Enter: () => look.node && graph.toggle(look.node),
-    ArrowLeft: () => graph.pan(-PAN_PIXELS, 0),
-    ArrowRight: () => graph.pan(PAN_PIXELS, 0),
-    ArrowUp: () => graph.pan(0, -PAN_PIXELS),
-    ArrowDown: () => graph.pan(0, PAN_PIXELS),
-  };
-  root.addEventListener("viewkey", (event) => {
-    const action = actions[/** @type {KeyboardEvent} */ (event).key];
-    if (!action) return;
-    event.preventDefault();
-    action();
-  });
+  listenForKeys(root, graph, () => look.node);
 
   const restyle = whenChanged(() => {
     look = readLook(model);

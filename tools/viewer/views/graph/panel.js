@@ -6,7 +6,7 @@ import { groupBy } from "../../model/collections.js";
 import { reach } from "../../model/graph.js";
 import { sourceOrder } from "../../model/names.js";
 import { timelinesOf } from "../../model/spans.js";
-import { barChart, histogram, lineChart } from "../../ui/charts.js";
+import { barChart, lineChart } from "../../ui/charts.js";
 import { link } from "../../ui/controls.js";
 import { facts, h } from "../../ui/dom.js";
 import {
@@ -16,7 +16,8 @@ import {
   nodeSpread,
   sideHeader,
 } from "../../ui/evidence.js";
-import { showCount, showTime } from "../../ui/format.js";
+import { showCount, showTime, showValue } from "../../ui/format.js";
+import { histogram } from "../../ui/histogram.js";
 import { selecting, subjectLinks } from "../../ui/selection.js";
 import { state } from "../../ui/state.js";
 import { statRows } from "./metrics.js";
@@ -101,6 +102,10 @@ function runsChart(model, node, source) {
   );
 }
 
+/** @type {(node: GraphNode) => [string, string][]} */
+const attributeFacts = ({ attributes }) =>
+  Object.entries(attributes ?? {}).map(([key, value]) => [key, showValue(value)]);
+
 /** @type {(model: Model, node: GraphNode, source?: Source) => Child[]} */
 export function nodePanel(model, node, source) {
   const stat = !source && model.rows("nodes").find((row) => row.node === node);
@@ -112,6 +117,7 @@ export function nodePanel(model, node, source) {
       ["Reads from", neighbours(model, node, "up")],
       ["Feeds", neighbours(model, node, "down")],
       ["Id", node.producer_id],
+      ...attributeFacts(node),
     ]),
     nodeSpread(model, node),
     runsChart(model, node, source),

@@ -6,7 +6,7 @@ import { sourceOrder, sourceWord } from "../../model/names.js";
 import { textColumn, timeColumn } from "../../ui/columns.js";
 import { card } from "../../ui/controls.js";
 import { facts, h } from "../../ui/dom.js";
-import { capitalized, counted, showCount, showTime } from "../../ui/format.js";
+import { capitalized, counted, showCount, showTime, showValue } from "../../ui/format.js";
 import { Table } from "../../ui/table.js";
 
 const MOST_PROBLEMS = 50;
@@ -58,9 +58,7 @@ function infoSections(model) {
     );
     const pairs = keys.map(([key, same]) => {
       same.sort((a, b) => (a.source && b.source ? sourceOrder(a.source, b.source) : 0));
-      const values = same.map(({ value }) =>
-        typeof value === "string" ? value : JSON.stringify(value),
-      );
+      const values = same.map(({ value }) => showValue(value));
       const text =
         new Set(values).size === 1
           ? values[0]

@@ -3,7 +3,14 @@
 /** @import { Model, Row } from "../../model/types.js" */
 import { naturalOrder, sum } from "../../model/collections.js";
 import { loadsOf, recordingLength, sampleLoad } from "../../model/loads.js";
-import { placeName, sourceOrder, sourceWord, spanName, trackName } from "../../model/names.js";
+import {
+  placeName,
+  scheduledName,
+  sourceOrder,
+  sourceWord,
+  spanName,
+  trackName,
+} from "../../model/names.js";
 import { barChart, lineChart, stripChart } from "../../ui/charts.js";
 import { nameColor } from "../../ui/colors.js";
 import { link } from "../../ui/controls.js";
@@ -50,7 +57,7 @@ function processChart(model) {
   const rows = model.rows("processes");
   const whole = sum(rows, (row) => row.total) + model.omitted("processes").weight;
   const bars = rows.slice(0, BARS).map((row) => ({
-    name: row.pid === undefined ? "Threads of no known process" : placeName(model, row),
+    name: scheduledName(model, row),
     color: nameColor(String(row.pid)),
     values: [row.total],
     remark: showPercent(row.total, whole),

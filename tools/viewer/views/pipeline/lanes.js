@@ -1,20 +1,21 @@
 // Each rank's passes above its messages, with an arrow from every send to the end of its receive.
 
-/** @import { Model, Row, Source } from "../../model/types.js" */
+/** @import { Model, Row } from "../../model/types.js" */
 /** @import { Pen } from "../../ui/surface.js" */
 /** @import { Tip } from "../../ui/tooltip.js" */
 /** @import { Choice } from "./parts.js" */
 import { clamp, groupBy, largest } from "../../model/collections.js";
-import { chartCard, drawLegend, drawTimeAxis } from "../../ui/charts.js";
+import { AXIS, chartCard, drawLegend, drawTimeAxis } from "../../ui/charts.js";
 import { theme } from "../../ui/colors.js";
 import { button } from "../../ui/controls.js";
 import { counted, showBytes, showTime } from "../../ui/format.js";
+import { state } from "../../ui/state.js";
 import { drawBox, drawText, fitText, setFont } from "../../ui/surface.js";
 import { BACKWARD, COLLECTIVE, FORWARD, MESSAGE, isLabelled, rowHeight } from "./parts.js";
 
 /** @typedef {{from: number, to: number, color: string, alpha?: number, text?: string, tip: () => Tip}} Box */
 
-const [LEFT, TOP, AXIS] = [124, 24, 22];
+const [LEFT, TOP] = [124, 24];
 const PASS_SHARE = 0.5;
 const CALLS = ["Send", "Receive", "Sends and receives", "Collective"];
 const KEYS = [
@@ -100,134 +101,170 @@ function arrowsOf(model, { sources, inStep }) {
   });
 }
 
-/** @type {(model: Model, choice: Choice) => HTMLElement | 0} */
-export function lanesChart(model, choice) {
-  const { sources, stats, inStep } = choice;
-  const inOrder = model
-    .rows("passes")
-    .filter(inStep)
-    .sort((a, b) => a.ts - b.ts);
-  const passes = groupBy(inOrder, (pass) => pass.source);
-  const lanes = sources.map((source) => [
-    (passes.get(source) ?? []).map(passBox),
-    callBoxes(stats.get(source) ?? []),
-  ]);
-  const boxes = lanes.flat(2);
-  if (!boxes.length) return 0;
-  const arrows = arrowsOf(model, choice);
-  const steps = sources.flatMap((source) => stats.get(source) ?? []);
-  const first = -largest(steps, (step) => -step.ts - step.source.shift, -Infinity);
-  const last = Math.max(
-    largest(steps, (step) => step.ts + step.source.shift + step.dur, first + 1),
-    largest(boxes, (box) => box.to, first), // a device can outlast its host's step
-  );
-  const height = rowHeight(sources.length, 64, 6);
-  const bottom = TOP + sources.length * height;
-  const range = { from: first, to: last };
-  let right = LEFT + 1;
-  const x = (/** @type {number} */ time) =>
-    LEFT + ((time - range.from) / (range.to - range.from)) * (right - LEFT);
-  const timeAt = (/** @type {number} */ at) =>
-    range.from + ((at - LEFT) / (right - LEFT)) * (range.to - range.from);
-  const messageY = (/** @type {number} */ row) => TOP + (row + PASS_SHARE + 0.16) * height;
+/** @type {(row: number, height: number) => number} */
+const messageY = (row, height) => TOP + (row + PASS_SHARE + 0.16) * height;
 
-  /** @type {(pen: Pen, box: Box, top: number, tall: number) => void} */
-  function drawOne(pen, box, top, tall) {
-    const [left, end] = [Math.max(x(box.from), LEFT), Math.min(x(box.to), right)];
-    if (end < left) return;
-    drawBox(pen, box.color, left, top, Math.max(end - left - 0.5, 1), tall, box.alpha);
-    if (box.text && tall >= 11 && end - left > 6 && pen.measureText(box.text).width < end - left)
-      drawText(pen, box.text, (left + end) / 2, top + tall / 2 + 1, theme.ink, "center");
+/** The chart's contents, and the stretch of time in view, which the state keeps as `lanes`. */
+class Lanes {
+  right = LEFT + 1;
+  redraw = () => {};
+
+  /**
+   * @param {Model} model
+   * @param {Choice} choice
+   */
+  constructor(model, choice) {
+    const { sources, stats, inStep } = choice;
+    const inOrder = model
+      .rows("passes")
+      .filter(inStep)
+      .sort((a, b) => a.ts - b.ts);
+    const passes = groupBy(inOrder, (pass) => pass.source);
+    const steps = sources.flatMap((source) => stats.get(source) ?? []);
+    this.rows = sources.map((source) => ({
+      source,
+      passes: (passes.get(source) ?? []).map(passBox),
+      calls: callBoxes(stats.get(source) ?? []),
+    }));
+    this.arrows = arrowsOf(model, choice);
+    this.height = rowHeight(sources.length, 64, 6);
+    this.bottom = TOP + sources.length * this.height;
+    this.first = -largest(steps, (step) => -step.ts - step.source.shift, -Infinity);
+    this.boxes = this.rows.flatMap(({ passes, calls }) => [...passes, ...calls]);
+    this.last = Math.max(
+      largest(steps, (step) => step.ts + step.source.shift + step.dur, this.first + 1),
+      largest(this.boxes, (box) => box.to, this.first), // a device can outlast its host's step
+    );
+    const [from, to] = state.list("lanes").map(Number);
+    this.range = to > from ? this.#within(from, to - from) : { from: this.first, to: this.last };
   }
 
-  /** @type {(pen: Pen, source: Source, row: number) => void} */
-  function drawRow(pen, source, row) {
-    const top = TOP + row * height;
-    const split = Math.round(height * PASS_SHARE);
-    setFont(pen);
-    if (isLabelled(row, height))
-      drawText(pen, fitText(pen, source.label, LEFT - 44), 0, top + split / 2 + 1, theme.text);
-    setFont(pen, 10);
-    if (height >= 32) {
-      drawText(pen, "FP/BP", LEFT - 6, top + split / 2 + 1, theme.muted, "right");
-      drawText(pen, "P2P", LEFT - 6, messageY(row) + 1, theme.muted, "right");
-    }
-    for (const box of lanes[row][0]) drawOne(pen, box, top, split - (height > 8 ? 1 : 0));
-    for (const box of lanes[row][1]) drawOne(pen, box, top + split, height * 0.32);
+  /** @type {(time: number) => number} */
+  x = (time) => LEFT + ((time - this.range.from) / this.length) * (this.right - LEFT);
+
+  /** @type {(x: number) => number} */
+  timeAt = (x) => this.range.from + ((x - LEFT) / (this.right - LEFT)) * this.length;
+
+  get length() {
+    return this.range.to - this.range.from;
   }
 
-  /** @param {Pen} pen */
-  function drawArrows(pen) {
-    const shown = arrows.filter(({ from, to }) => to >= range.from && from <= range.to);
-    pen.beginPath();
-    pen.rect(LEFT, TOP, right - LEFT, bottom - TOP);
-    pen.clip();
-    pen.strokeStyle = theme.text;
-    pen.globalAlpha = clamp(120 / shown.length, 0.12, 0.6);
-    for (const { from, to, fromRow, toRow, flow } of shown) {
-      pen.setLineDash(flow.inferred ? [3, 2] : []);
-      drawArrow(pen, x(from), messageY(fromRow), x(to), messageY(toRow), Math.min(6, height / 5));
-    }
-  }
-
-  /** @type {(at: number, y: number) => Tip | undefined} */
-  function tipAt(at, y) {
-    const arrow = arrows.find(
-      ({ to, toRow }) => Math.hypot(x(to) - at, messageY(toRow) - y) < Math.min(5, height / 4),
-    )?.flow;
-    if (arrow)
-      return {
-        title: `${arrow.from_track.source.label} → ${arrow.to_track.source.label}`,
-        facts: [
-          ["Send to receive", showTime(arrow.latency)],
-          arrow.bytes && ["Size", showBytes(arrow.bytes)],
-        ],
-        note: arrow.inferred ? "The peer was inferred." : undefined,
-      };
-    const place = (y - TOP) / height;
-    const lane = lanes[Math.floor(place)]?.[place % 1 < PASS_SHARE ? 0 : 1];
-    return lane?.findLast((box) => x(box.from) - 1 <= at && at <= x(box.to) + 1)?.tip();
+  /**
+   * @param {number} from
+   * @param {number} length
+   */
+  #within(from, length) {
+    const whole = this.last - this.first;
+    const kept = clamp(length, Math.min(100, whole), whole);
+    const start = clamp(from, this.first, this.last - kept);
+    return { from: start, to: start + kept };
   }
 
   /** @type {(from: number, length: number) => void} */
-  function show(from, length) {
-    const kept = clamp(length, Math.min(100, last - first), last - first);
-    range.from = clamp(from, first, last - kept);
-    range.to = range.from + kept;
-    canvas.dispatchEvent(new Event("themechange"));
-  }
-  /** @type {(factor: number, around?: number) => void} */
-  const zoom = (factor, around = (range.from + range.to) / 2) =>
-    show(around - (around - range.from) * factor, (range.to - range.from) * factor);
+  show = (from, length) => {
+    this.range = this.#within(from, length);
+    state.set({ lanes: `${Math.round(this.range.from)} ${Math.round(this.range.to)}` });
+    this.redraw();
+  };
 
+  /** @type {(factor: number, around?: number) => void} */
+  zoom = (factor, around = this.range.from + this.length / 2) =>
+    this.show(around - (around - this.range.from) * factor, this.length * factor);
+}
+
+/** @type {(pen: Pen, lanes: Lanes, box: Box, top: number, tall: number) => void} */
+function drawLaneBox(pen, { x, right }, box, top, tall) {
+  const [left, end] = [Math.max(x(box.from), LEFT), Math.min(x(box.to), right)];
+  if (end < left) return;
+  drawBox(pen, box.color, left, top, Math.max(end - left - 0.5, 1), tall, box.alpha);
+  if (box.text && tall >= 11 && end - left > 6 && pen.measureText(box.text).width < end - left)
+    drawText(pen, box.text, (left + end) / 2, top + tall / 2 + 1, theme.ink, "center");
+}
+
+/** @type {(pen: Pen, lanes: Lanes, row: number) => void} */
+function drawRow(pen, lanes, row) {
+  const { height } = lanes;
+  const { source, passes, calls } = lanes.rows[row];
+  const top = TOP + row * height;
+  const split = Math.round(height * PASS_SHARE);
+  setFont(pen);
+  if (isLabelled(row, height))
+    drawText(pen, fitText(pen, source.label, LEFT - 44), 0, top + split / 2 + 1, theme.text);
+  setFont(pen, 10);
+  if (height >= 32) {
+    drawText(pen, "FP/BP", LEFT - 6, top + split / 2 + 1, theme.muted, "right");
+    drawText(pen, "P2P", LEFT - 6, messageY(row, height) + 1, theme.muted, "right");
+  }
+  for (const box of passes) drawLaneBox(pen, lanes, box, top, split - (height > 8 ? 1 : 0));
+  for (const box of calls) drawLaneBox(pen, lanes, box, top + split, height * 0.32);
+}
+
+/** @type {(pen: Pen, lanes: Lanes) => void} */
+function drawArrows(pen, { arrows, range, right, bottom, height, x }) {
+  const shown = arrows.filter(({ from, to }) => to >= range.from && from <= range.to);
+  pen.beginPath();
+  pen.rect(LEFT, TOP, right - LEFT, bottom - TOP);
+  pen.clip();
+  pen.strokeStyle = theme.text;
+  pen.globalAlpha = clamp(120 / shown.length, 0.12, 0.6);
+  for (const { from, to, fromRow, toRow, flow } of shown) {
+    const [fromY, toY] = [messageY(fromRow, height), messageY(toRow, height)];
+    pen.setLineDash(flow.inferred ? [3, 2] : []);
+    drawArrow(pen, x(from), fromY, x(to), toY, Math.min(6, height / 5));
+  }
+}
+
+/** @type {(lanes: Lanes, at: number, y: number) => Tip | undefined} */
+function tipAt({ arrows, rows, height, x }, at, y) {
+  const arrow = arrows.find(
+    ({ to, toRow }) =>
+      Math.hypot(x(to) - at, messageY(toRow, height) - y) < Math.min(5, height / 4),
+  )?.flow;
+  if (arrow)
+    return {
+      title: `${arrow.from_track.source.label} → ${arrow.to_track.source.label}`,
+      facts: [
+        ["Send to receive", showTime(arrow.latency)],
+        arrow.bytes && ["Size", showBytes(arrow.bytes)],
+      ],
+      note: arrow.inferred ? "The peer was inferred." : undefined,
+    };
+  const place = (y - TOP) / height;
+  const boxes = rows[Math.floor(place)]?.[place % 1 < PASS_SHARE ? "passes" : "calls"];
+  return boxes?.findLast((box) => x(box.from) - 1 <= at && at <= x(box.to) + 1)?.tip();
+}
+
+/** @type {(model: Model, choice: Choice) => HTMLElement | 0} */
+export function lanesChart(model, choice) {
+  const lanes = new Lanes(model, choice);
+  if (!lanes.boxes.length) return 0;
+  const { arrows, bottom, zoom, timeAt } = lanes;
   const inferred = arrows.some(({ flow }) => flow.inferred) ? ", dashed if inferred" : "";
-  const card = chartCard(
-    {
-      title: "Passes and messages",
-      note: `${counted(arrows.length, "arrow")}${inferred}; double-click or Ctrl-scroll to zoom, drag to pan`,
-      wide: true,
-      actions: [button("+", () => zoom(0.5), "Zoom in"), button("−", () => zoom(2), "Zoom out")],
+  const heading = {
+    title: "Passes and messages",
+    note: `${counted(arrows.length, "arrow")}${inferred}; double-click or Ctrl-scroll to zoom, drag to pan`,
+    wide: true,
+    actions: [button("+", () => zoom(0.5), "Zoom in"), button("−", () => zoom(2), "Zoom out")],
+  };
+  const card = chartCard(heading, bottom + AXIS, {
+    draw(pen, width) {
+      lanes.right = width;
+      drawLegend(pen, KEYS, LEFT, 8, width + 50);
+      drawTimeAxis(pen, lanes.range, { left: LEFT, right: width, top: TOP, bottom });
+      for (const row of lanes.rows.keys()) drawRow(pen, lanes, row);
+      drawArrows(pen, lanes);
     },
-    bottom + AXIS,
-    {
-      draw(pen, width) {
-        right = width;
-        drawLegend(pen, KEYS, LEFT, 8, width + 50);
-        drawTimeAxis(pen, range, { left: LEFT, right, top: TOP, bottom });
-        sources.forEach((source, row) => drawRow(pen, source, row));
-        drawArrows(pen);
-      },
-      target: (at, y) => ({
-        tip: at < LEFT ? undefined : tipAt(at, y),
-        doubleClick: () => zoom(0.25, timeAt(at)),
-      }),
-      drag(start) {
-        const held = timeAt(start);
-        return { move: (at) => show(range.from + held - timeAt(at), range.to - range.from) };
-      },
+    target: (at, y) => ({
+      tip: at < LEFT ? undefined : tipAt(lanes, at, y),
+      doubleClick: () => zoom(0.25, timeAt(at)),
+    }),
+    drag(start) {
+      const held = timeAt(start);
+      return { move: (at) => lanes.show(lanes.range.from + held - timeAt(at), lanes.length) };
     },
-  );
+  });
   const canvas = /** @type {HTMLCanvasElement} */ (card.querySelector("canvas"));
+  lanes.redraw = () => canvas.dispatchEvent(new Event("repaint"));
   canvas.onwheel = (event) => {
     if (!event.ctrlKey && !event.metaKey) return;
     event.preventDefault();

@@ -102,8 +102,8 @@ function mount(root, model) {
   const cards = h("div.cards", { tabIndex: -1 });
   root.append(
     toolbar(
-      picker("step", "Step", steps),
-      pipelines.length > 2 && picker("pipeline", "Pipeline group", pipelines),
+      picker("step", "Step", steps, { lanes: undefined }),
+      pipelines.length > 2 && picker("pipeline", "Pipeline group", pipelines, { lanes: undefined }),
       omissions(model) || missingArrows(model),
     ),
     cards,

@@ -3,17 +3,18 @@
 /** @import { Model, Row, Subject } from "../../model/types.js" */
 /** @import { Column } from "../../ui/table.js" */
 import { recordingLength } from "../../model/loads.js";
-import { placeName, trackName } from "../../model/names.js";
+import { placeName, scheduledName, trackName } from "../../model/names.js";
 import {
   SELF_HELP,
   TOTAL_HELP,
+  amountColumn,
   countColumn,
   nameColumn,
   percentColumn,
   textColumn,
   timeColumn,
 } from "../../ui/columns.js";
-import { formatForUnit, showNumber } from "../../ui/format.js";
+import { showValue } from "../../ui/format.js";
 
 /**
  * @typedef {object} Sheet
@@ -35,14 +36,6 @@ const SPAN_FIGURES = [
   timeColumn("Max", "max"),
 ];
 
-/** @type {(title: string, field: string) => Column} */
-const counterColumn = (title, field) =>
-  textColumn(title, field, {
-    format: showNumber,
-    width: 130,
-    render: (row) => [formatForUnit(row.track.unit)(row[field])],
-  });
-
 /** @type {(model: Model, time: number) => number | undefined} */
 const shareOfRecording = (model, time) =>
   recordingLength(model) ? (100 * time) / recordingLength(model) : undefined;
@@ -57,9 +50,7 @@ export const SHEETS = [
       textColumn("Group", (row) =>
         row.by
           .slice(1)
-          .map((/** @type {unknown} */ key) =>
-            typeof key === "string" ? key : key === null ? "(none)" : JSON.stringify(key),
-          )
+          .map((/** @type {unknown} */ key) => (key === null ? "(none)" : showValue(key)))
           .join(" · "),
       ),
       textColumn("By", (row) => row.by[0], { width: 160 }),
@@ -125,9 +116,7 @@ export const SHEETS = [
     title: "Processes",
     sortBy: "CPU time",
     columns: (model) => [
-      textColumn("Process", (row) =>
-        row.pid === undefined ? "Threads of no known process" : placeName(model, row),
-      ),
+      textColumn("Process", (row) => scheduledName(model, row)),
       timeColumn("CPU time", "total", { bar: true, width: 130 }),
       percentColumn("Of one CPU", (row) => shareOfRecording(model, row.total)),
       countColumn("Turns", "count", { help: "How often one of its threads was put on a CPU" }),
@@ -181,9 +170,9 @@ export const SHEETS = [
     columns: () => [
       textColumn("Counter", (row) => row.track.label),
       countColumn("Samples", "count"),
-      counterColumn("Min", "min"),
-      counterColumn("Max", "max"),
-      counterColumn("Last", "last"),
+      amountColumn("Min", "min"),
+      amountColumn("Max", "max"),
+      amountColumn("Last", "last"),
     ],
   },
   {

@@ -33,6 +33,8 @@ import { state } from "../../ui/state.js";
 import { Table } from "../../ui/table.js";
 import { SHEETS } from "./sheets.js";
 
+const FRESH_SHEET = { sort: undefined, filter: undefined, row: undefined, kind: undefined };
+
 /** @type {(model: Model, sheet: Sheet) => Row[]} */
 const rowsOf = (model, sheet) => sheet.rows?.(model) ?? model.rows(sheet.id);
 
@@ -80,7 +82,7 @@ function openSheet(model, sheet) {
     texts.map((column) => column.value(row) ?? "").join(" ");
   // A name may have a row for each kind of track, which `row` tells apart.
   const keyOf = (/** @type {Row} */ row) =>
-    sheet.subject ? row.kind : (row.track?.id ?? row.key ?? textOf(row));
+    sheet.subject ? row.kind : (row.track?.id ?? textOf(row));
   /** @type {Row | undefined} */
   let found;
   const find = whenChanged(() => {
@@ -106,18 +108,37 @@ function openSheet(model, sheet) {
   return { table, rows, textOf, current };
 }
 
+/** @type {(model: Model) => Choices} */
+function kindChoices(model) {
+  const kinds = [...groupBy(model.rows("names"), (row) => row.kind ?? "").keys()].filter(Boolean);
+  /** @type {Choices} */
+  const choices = kinds.sort().map((kind) => [kind, `${capitalized(kind)} tracks`]);
+  return [["", "All tracks"], ...choices];
+}
+
+/** @type {(shown: number, all: number, omitted: number) => string} */
+function rowCount(shown, all, omitted) {
+  const part = shown < all ? `${showCount(shown)} of ` : "";
+  const rest = omitted ? `; ${showCount(omitted)} smaller ones are not in this page` : "";
+  return `${part}${counted(all, "row")}${rest}`;
+}
+
+/** @type {(model: Model, sheets: Sheet[]) => void} */
+function turnToSelection(model, sheets) {
+  const subject = selected(model);
+  const holder = sheets.find(
+    (sheet) => sheet.subject && rowsOf(model, sheet).some((row) => isSubject(subject, row)),
+  );
+  if (holder) state.set({ table: holder.id, filter: undefined, kind: undefined });
+}
+
 /** @type {View["mount"]} */
 function mount(root, model) {
   const sheets = SHEETS.filter((sheet) => rowsOf(model, sheet).length);
   /** @type {Choices} */
   const titles = sheets.map(({ id, title }) => [id, title]);
-  const kinds = [...groupBy(model.rows("names"), (row) => row.kind ?? "").keys()]
-    .filter(Boolean)
-    .sort();
-  const kindPicker = picker("kind", "Kind of track", [
-    ["", "All tracks"],
-    ...kinds.map((kind) => /** @type {[string, string]} */ ([kind, `${capitalized(kind)} tracks`])),
-  ]);
+  const kinds = kindChoices(model);
+  const kindPicker = picker("kind", "Kind of track", kinds);
   /** @type {Map<Sheet, ReturnType<typeof openSheet>>} */
   const opened = new Map();
   let sheet = sheets[0];
@@ -127,12 +148,7 @@ function mount(root, model) {
   const body = h("div.split");
   root.append(
     toolbar(
-      segments("table", "Table", titles, {
-        sort: undefined,
-        filter: undefined,
-        row: undefined,
-        kind: undefined,
-      }),
+      segments("table", "Table", titles, FRESH_SHEET),
       searchBox("filter", "Filter"),
       kindPicker,
       count,
@@ -147,9 +163,8 @@ function mount(root, model) {
     const { table, rows, textOf } = open();
     const [matches, kind] = [matcher("filter"), sheet.id === "names" && state.get("kind")];
     const shown = rows.filter((row) => (!kind || row.kind === kind) && matches(textOf(row)));
-    const omitted = model.omitted(sheet.id).count;
-    kindPicker.hidden = sheet.id !== "names" || kinds.length < 2;
-    count.textContent = `${shown.length < rows.length ? `${showCount(shown.length)} of ` : ""}${counted(rows.length, "row")}${omitted ? `; ${showCount(omitted)} smaller ones are not in this page` : ""}`;
+    kindPicker.hidden = sheet.id !== "names" || kinds.length <= 2;
+    count.textContent = rowCount(shown.length, rows.length, model.omitted(sheet.id).count);
     table.update(shown);
   });
   const showDetails = whenChanged(() => {
@@ -163,13 +178,7 @@ function mount(root, model) {
   });
   return () => {
     const revealing = takeReveal();
-    const subject = selected(model);
-    const holder =
-      revealing &&
-      sheets.find(
-        (each) => each.subject && rowsOf(model, each).some((row) => isSubject(subject, row)),
-      );
-    if (holder) state.set({ table: holder.id, filter: undefined, kind: undefined });
+    if (revealing) turnToSelection(model, sheets);
     sheet = sheets.find(({ id }) => id === chosen("table", titles)) ?? sheet;
     showSheet(sheet);
     showRows(sheet, state.get("filter"), state.get("kind"));

@@ -4,7 +4,7 @@
 /** @import { Child, Fact } from "../../ui/dom.js" */
 /** @import { Scene } from "./scene.js" */
 import { flowsAt } from "../../model/flows.js";
-import { scheduledProcess, spanName } from "../../model/names.js";
+import { openState, scheduledProcess, spanName } from "../../model/names.js";
 import { measureRange } from "../../model/spans.js";
 import { unpackDetails } from "../../model/unpack.js";
 import { SELF_HELP, TOTAL_HELP, countColumn, nameColumn, timeColumn } from "../../ui/columns.js";
@@ -77,20 +77,22 @@ function flowList(scene, span) {
   );
 }
 
-/** @type {(scene: Scene, span: Span) => Child[]} */
-export function spanDetails(scene, span) {
-  const { model, viewport } = scene;
+/** @param {Span} span */
+export function durationText({ line, index }) {
+  const [label, dur] = [line.labelOf(index), line.dur[index]];
+  if (label.open) return `${showTime(dur)}, and ${openState(label)}`;
+  return dur ? showTime(dur) : "an instant";
+}
+
+/** What the timeline itself holds. @type {(scene: Scene, span: Span) => Fact[]} */
+function drawnFacts({ model }, span) {
   const { line, index } = span;
   const label = line.labelOf(index);
   const [start, dur] = [line.start[index], line.dur[index]];
-  /** @type {Fact[]} */
-  const known = [
+  return [
     ["Start", showMoment(start, Math.min(Math.max(dur / 100, 1), Math.abs(start) / 1000))],
-    [
-      "Duration",
-      label.open ? `${showTime(dur)}, and never ended` : dur ? showTime(dur) : "an instant",
-    ],
-    dur && ["Self", showTime(line.self[index])],
+    ["Duration", durationText(span)],
+    dur && !label.running && ["Self", showTime(line.self[index])],
     ["Track", line.track.label],
     ["Process", scheduledProcess(model, line.track.source, label.pid)?.label],
     ["Thread id", label.tid?.toString()],
@@ -103,37 +105,51 @@ export function spanDetails(scene, span) {
         (label.activity === "idle" ? "waiting, not work" : "time that is counted elsewhere"),
     ],
   ];
+}
+
+/** @type {(span: Span, details: Record<string, any>) => Fact[]} */
+function unpackedFacts({ line, index }, details) {
+  const times = Object.entries(TIME_DETAILS).map(
+    ([key, term]) =>
+      /** @type {Fact} */ (details[key] !== undefined && [term, showTime(details[key])]),
+  );
+  const sinceLaunch = line.start[index] - line.track.source.shift - details.launched;
+  return [
+    ...times,
+    ["Step", details.step?.toString()],
+    ["Id", details.id?.toString()],
+    details.launched !== undefined && ["Launched", `${showTime(sinceLaunch)} earlier`],
+  ];
+}
+
+/** @type {(details: Record<string, any> | null) => Child} */
+function argumentList(details) {
+  const rows =
+    details?.args === undefined ? [] : flatten(details.args, "").slice(0, MOST_ARGUMENTS);
+  const body = rows.length
+    ? facts(rows)
+    : (!details || details.args_omitted) &&
+      h("p.note", "The page had no room for them. With --detail all it keeps them.");
+  return body && h("div", h("h3", "Arguments"), body);
+}
+
+/** @type {(scene: Scene, span: Span) => Child[]} */
+export function spanDetails(scene, span) {
+  const { model, viewport } = scene;
+  const { line, index } = span;
+  const label = line.labelOf(index);
+  const [start, dur] = [line.start[index], line.dur[index]];
+  const known = drawnFacts(scene, span);
   const columns = h("div.columns", facts(known));
-  unpackDetails(line.firstNumber + index).then((details) => {
-    const { args, args_omitted: tooLarge, step, id, launched } = details ?? {};
-    const times = Object.entries(TIME_DETAILS).map(
-      ([key, term]) =>
-        /** @type {Fact} */ (details?.[key] !== undefined && [term, showTime(details[key])]),
+  if (!label.running)
+    unpackDetails(line.firstDetail + index).then((details) =>
+      fill(
+        columns,
+        facts([...known, ...unpackedFacts(span, details ?? {})]),
+        argumentList(details),
+        flowList(scene, span),
+      ),
     );
-    const rows = args === undefined ? [] : flatten(args, "").slice(0, MOST_ARGUMENTS);
-    fill(
-      columns,
-      facts([
-        ...known,
-        ...times,
-        ["Step", step?.toString()],
-        ["Id", id?.toString()],
-        launched !== undefined && [
-          "Launched",
-          `${showTime(start - line.track.source.shift - launched)} earlier`,
-        ],
-      ]),
-      (rows.length || !details || tooLarge) &&
-        h(
-          "div",
-          h("h3", "Arguments"),
-          rows.length
-            ? facts(rows)
-            : h("p.note", "The page had no room for them. With --detail all it keeps them."),
-        ),
-      flowList(scene, span),
-    );
-  });
   const zoom = dur && button("Zoom to it", () => state.go(viewport.framing(start, start + dur)));
   return [
     header(

@@ -167,6 +167,31 @@ function drawFlag(pen, { viewport }, text, x) {
   drawText(pen, text, left + 7, RULER / 2, theme.surface);
 }
 
+/** The marked range, and the line under the pointer.
+ * @type {(pen: Pen, scene: Scene, height: number, pointer?: {x: number, y: number}) => void} */
+function drawMarks(pen, scene, height, pointer) {
+  const { viewport } = scene;
+  const { left, width, to } = viewport;
+  const range = markedRange();
+  if (range) {
+    const [start, end] = [range.from, range.to].map((time) =>
+      clamp(viewport.x(time), left - 1, left + width + 1),
+    );
+    drawBox(pen, theme.accent, start, 0, end - start, height, 0.12);
+    for (const edge of [start, end]) drawBox(pen, theme.accent, Math.round(edge), 0, 1, height);
+    if (end > start) drawFlag(pen, scene, showTime(range.to - range.from), (start + end) / 2);
+  }
+  if (pointer && pointer.x >= left) {
+    drawBox(pen, theme.text, Math.round(pointer.x), RULER, 1, height, 0.25);
+    drawFlag(
+      pen,
+      scene,
+      showMoment(viewport.time(pointer.x), viewport.length / width, to),
+      pointer.x,
+    );
+  }
+}
+
 /** @type {(pen: Pen, scene: Scene, height: number, pointer?: {x: number, y: number}) => void} */
 export function drawTimeline(pen, scene, height, pointer) {
   const { viewport, layout, scroll, fixedHeight } = scene;
@@ -206,23 +231,6 @@ export function drawTimeline(pen, scene, height, pointer) {
       drawBox(pen, theme.line, Math.round(viewport.x(value)), 6, 1, RULER - 6);
       drawText(pen, showMoment(value, step, to), viewport.x(value) + 5, RULER / 2, theme.muted);
     }
-    const range = markedRange();
-    if (range) {
-      const [start, end] = [range.from, range.to].map((time) =>
-        clamp(viewport.x(time), left - 1, left + width + 1),
-      );
-      drawBox(pen, theme.accent, start, 0, end - start, height, 0.12);
-      for (const edge of [start, end]) drawBox(pen, theme.accent, Math.round(edge), 0, 1, height);
-      if (end > start) drawFlag(pen, scene, showTime(range.to - range.from), (start + end) / 2);
-    }
-    if (pointer && pointer.x >= left) {
-      drawBox(pen, theme.text, Math.round(pointer.x), RULER, 1, height, 0.25);
-      drawFlag(
-        pen,
-        scene,
-        showMoment(viewport.time(pointer.x), viewport.length / width, to),
-        pointer.x,
-      );
-    }
+    drawMarks(pen, scene, height, pointer);
   });
 }

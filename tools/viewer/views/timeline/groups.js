@@ -1,6 +1,6 @@
 // Arranges the tracks into a tree: processors first, then a group for each process, busiest first.
 
-/** @import { Model, Row, Track } from "../../model/types.js" */
+/** @import { Model, Row, Source, Track } from "../../model/types.js" */
 /** @import { Timeline } from "../../model/spans.js" */
 import { groupBy, hashText, naturalOrder, sum } from "../../model/collections.js";
 import { placeName, sourceOrder, sourceWord, trackName } from "../../model/names.js";
@@ -28,6 +28,8 @@ import { showCount, showTime } from "../../ui/format.js";
 const FEW = 4;
 /** Groups start open until about this many tracks show. */
 const TRACKS_AT_FIRST = 40;
+/** The tiers of groups, from the top. */
+const [PROCESSORS, GLOBAL, PROCESSES, INCIDENTAL] = [0, 1, 2, 3];
 const KIND_ORDER = ["cpu", "thread", "device", "process", "async", "counter"];
 
 /** @type {(key: string, name: string, children: Item[], more?: Partial<Item>) => Item} */
@@ -140,6 +142,40 @@ function processGroup(model, key, leaves, loads) {
   });
 }
 
+/** @typedef {{item: Item, source: Source, tier: number, total: number}} Ranked a group at the top level */
+
+/** @type {(leaves: Leaf[], isGlobal: boolean) => number} */
+function tierOf(leaves, isGlobal) {
+  if (leaves[0].track.cpu !== undefined) return PROCESSORS;
+  if (leaves.every(isIncidental)) return INCIDENTAL;
+  return isGlobal ? GLOBAL : PROCESSES;
+}
+
+/** @type {(model: Model, ranked: Ranked[]) => void} */
+function rank(model, ranked) {
+  const bySource = sourceWord(model) !== "source";
+  ranked.sort(
+    (a, b) =>
+      Number(a.tier === INCIDENTAL) - Number(b.tier === INCIDENTAL) ||
+      (bySource ? sourceOrder(a.source, b.source) : 0) ||
+      a.tier - b.tier ||
+      b.total - a.total ||
+      naturalOrder(a.item.name, b.item.name),
+  );
+}
+
+/** @type {(ranked: Ranked[], scheduled: boolean) => void} */
+function openFirst(ranked, scheduled) {
+  let room = TRACKS_AT_FIRST;
+  for (const { item, tier } of ranked) {
+    const size = item.children?.length ?? 1;
+    item.open ??= room === TRACKS_AT_FIRST || (!scheduled && tier < INCIDENTAL && size <= room);
+    room -= size;
+  }
+  if (ranked.length === 1)
+    for (const child of ranked[0].item.children ?? []) child.open ??= child.name === "Async";
+}
+
 /** @param {Model} model */
 export function buildGroups(model) {
   const scheduled = model.rows("loads").some((load) => load.kind === "scheduled");
@@ -155,7 +191,6 @@ export function buildGroups(model) {
   const working = all.filter((leaf) => leaf.line && !isIncidental(leaf));
   for (const leaf of working) leaf.open = working.length <= 2;
   const leavesByKey = groupBy(all, (leaf) => keyOf(leaf.track));
-  const bySource = sourceWord(model) !== "source";
   const ranked = [...leavesByKey].map(([key, leaves]) => {
     const { cpu, pid, source } = leaves[0].track;
     const loads = (loadsByKey.get(key) ?? []).filter(
@@ -167,14 +202,7 @@ export function buildGroups(model) {
       : cpu === undefined
         ? processGroup(model, key, leaves, loads)
         : processorGroup(model, key, leaves, loads);
-    const tier =
-      cpu !== undefined
-        ? 0
-        : leaves.every(isIncidental)
-          ? 3
-          : key.endsWith(" global") && (scheduled || !model.counts.spans)
-            ? 1
-            : 2;
+    const tier = tierOf(leaves, key.endsWith(" global") && (scheduled || !model.counts.spans));
     // Where nothing ran, counters that move come first.
     const moving = sum(
       leaves,
@@ -189,26 +217,11 @@ export function buildGroups(model) {
       ranked.push({
         item: makeGroup(key, placeName(model, loads[0]), [], { loads, note: showTime(total) }),
         source,
-        tier: 2,
+        tier: PROCESSES,
         total,
       });
     }
-  ranked.sort(
-    (a, b) =>
-      Number(a.tier === 3) - Number(b.tier === 3) ||
-      (bySource ? sourceOrder(a.source, b.source) : 0) ||
-      a.tier - b.tier ||
-      b.total - a.total ||
-      naturalOrder(a.item.name, b.item.name),
-  );
-
-  let room = TRACKS_AT_FIRST;
-  for (const { item, tier } of ranked) {
-    const size = item.children?.length ?? 1;
-    item.open ??= room === TRACKS_AT_FIRST || (!scheduled && tier < 3 && size <= room);
-    room -= size;
-  }
-  if (ranked.length === 1)
-    for (const child of ranked[0].item.children ?? []) child.open ??= child.name === "Async";
+  rank(model, ranked);
+  openFirst(ranked, scheduled);
   return ranked.map(({ item }) => item);
 }

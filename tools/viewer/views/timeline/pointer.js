@@ -12,6 +12,7 @@ import { scheduledProcess, spanName } from "../../model/names.js";
 import { counted, formatForUnit, showCount, showNumber, showTime } from "../../ui/format.js";
 import { selecting } from "../../ui/selection.js";
 import { state } from "../../ui/state.js";
+import { durationText } from "./details.js";
 import { PIN_WIDTH } from "./draw.js";
 import { RULER, depthAt, isDeep } from "./layout.js";
 
@@ -47,11 +48,8 @@ function spanTarget(scene, span) {
   const [start, dur] = [line.start[index], line.dur[index]];
   /** @type {Fact[]} */
   const facts = [
-    [
-      "Duration",
-      label.open ? `${showTime(dur)}, and never ended` : dur ? showTime(dur) : "an instant",
-    ],
-    line.self[index] !== dur && ["Self", showTime(line.self[index])],
+    ["Duration", durationText(span)],
+    line.self[index] !== dur && !label.running && ["Self", showTime(line.self[index])],
     ["Process", scheduledProcess(scene.model, line.track.source, label.pid)?.label],
     line.track.cpu !== undefined && ["On", line.track.label],
     ["Within", label.node?.parent?.path],

@@ -6,7 +6,7 @@
 /** @import { TrackRow } from "./layout.js" */
 /** @import { Scene } from "./scene.js" */
 import { firstAbove } from "../../model/collections.js";
-import { spanName } from "../../model/names.js";
+import { openState, spanName } from "../../model/names.js";
 import { pixel, theme } from "../../ui/colors.js";
 import { drawText, fitText, setFont } from "../../ui/surface.js";
 import { FOLDED_BAND, LEVEL, PADDING, levelHeight, levelTop, levelsShown } from "./layout.js";
@@ -90,9 +90,14 @@ function shade({ scene: { viewport }, scale }, pixels, folded, { row, track }, s
 
 /** @type {(strips: Strips, line: Timeline, index: number, left: number, right: number, y: number) => void} */
 function drawName({ pen, scene }, line, index, left, right, y) {
-  const { name, open, activity } = line.labelOf(index);
+  const label = line.labelOf(index);
+  const { name, open, activity } = label;
   const title = line.originals ? `CPU ${line.originals[index].line.track.cpu}` : name;
-  const text = fitText(pen, open ? `${spanName(title)} (never ended)` : title, right - left - 7);
+  const text = fitText(
+    pen,
+    open ? `${spanName(title)} (${openState(label)})` : title,
+    right - left - 7,
+  );
   const faint = activity === "idle" || scene.isDimmed(line.label[index]);
   if (text)
     drawText(
@@ -116,6 +121,15 @@ function drawDiamond({ pen, scene }, line, index, x, y) {
   pen.lineTo(middleX, middleY + 6);
   pen.fill();
   pen.globalAlpha = 1;
+}
+
+/** A dashed outline marks a bar as provisional.
+ * @type {(strips: Strips, left: number, right: number, y: number) => void} */
+function drawRunning({ pen, scene }, left, right, y) {
+  Object.assign(pen, { strokeStyle: theme.text, lineWidth: 1 });
+  pen.setLineDash([4, 3]);
+  pen.strokeRect(scene.viewport.left + left + 0.5, y + 0.5, right - left - 1, LEVEL - 2);
+  pen.setLineDash([]);
 }
 
 /** @type {(strips: Strips, pixels: Uint32Array, line: Timeline, level: Level, y: number, full: boolean) => void} */
@@ -145,6 +159,8 @@ function setOutLevel(strips, pixels, line, { start, end, index }, y, full) {
       );
     if (full && right - left > NARROWEST_LABEL * ratio)
       overlays.push(() => drawName(strips, line, span, left / ratio, right / ratio, y));
+    if (full && i === start.length - 1 && line.labelOf(span).running)
+      overlays.push(() => drawRunning(strips, left / ratio, right / ratio, y));
     // Of the spans that start within the last pixel, only the final one can reach beyond it.
     const beyond = from + right / scale;
     i = start[i + 2] < beyond ? Math.max(i + 1, firstAbove(start, beyond, i) - 1) : i + 1;

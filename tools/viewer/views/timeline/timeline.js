@@ -4,7 +4,7 @@
 /** @import { Table } from "../../ui/table.js" */
 import { clamp } from "../../model/collections.js";
 import { theme } from "../../ui/colors.js";
-import { button, copyButton, searchBox, spacer, toolbar } from "../../ui/controls.js";
+import { button, copyButton, searchBox, spacer, toolbar, zoomButtons } from "../../ui/controls.js";
 import { fill, h, whenChanged } from "../../ui/dom.js";
 import { counted, showCount } from "../../ui/format.js";
 import { isSubject, takeReveal } from "../../ui/selection.js";
@@ -52,11 +52,11 @@ function makeToolbar(scene, tracks) {
     spacer(),
     model.rows("flows").length && arrows,
     groups.some((group) => group.children) && folder,
-    h(
-      "div.segments",
-      button("−", () => viewport.zoom(2), "Zoom out"),
-      button("+", () => viewport.zoom(0.5), "Zoom in"),
-      button("Fit", () => state.go({ from: undefined, to: undefined }), "Show the whole recording"),
+    zoomButtons(
+      "recording",
+      () => viewport.zoom(2),
+      () => viewport.zoom(0.5),
+      () => state.go({ from: undefined, to: undefined }),
     ),
     button("Save image", () => tracks.save()),
   );
