@@ -22,6 +22,7 @@ values() {
     same "$(pick problem .what <out)" '["repeated_device_memory"]'
     same "$(pick info 'select(.key == "host" or .key == "processors").value' <out)" '[8,"box"]'
     run -1 grep 0a1b2c3d4e5f out
+    contains "$(tl-render-text out)" "$(grep -c '"type":"track"' out) counters over 2.00 s"
 }
 
 @test "a store reads as the posts do, with linked records, from a file or a pipe" {

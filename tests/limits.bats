@@ -69,6 +69,22 @@ PYTHON
     refuses 'nest at most 64 deep' 'tl-decode --format dl4j-posts post'
 }
 
+@test "a Java object and a stored DL4J record have a largest size" {
+    python3 - <<'PYTHON'
+import base64, json, struct
+nulls = b"\xac\xed\0\5u\x70" + struct.pack(">I", 1 << 21) + b"\x70" * (1 << 21)
+json.dump({"type": "Update", "data": base64.b64encode(nulls).decode()}, open("post", "w"))
+with open("sparse.dl4j", "wb") as store:
+    store.write(b"\x4a\x03".ljust(32, b"\0") + struct.pack(">Q", 1 << 3))
+    store.seek(32880)
+    for chunk in range(16, 4200):
+        store.write(struct.pack(">Q", 65520 << 48 | chunk << 16 | 8))
+        store.seek(chunk << 16)
+PYTHON
+    refuses '2 million parts' 'tl-decode --format dl4j-posts post'
+    refuses '256 MiB at most' 'tl-decode sparse.dl4j'
+}
+
 @test "DL4J's posts, replies and workers have their limits" {
     refuses 'at most 67108864 bytes' "endless a | tl-decode --format dl4j-posts"
     refuses 'under 256 MiB' "endless ' ' | tl-decode --format dl4j-system"

@@ -19,6 +19,10 @@ in_browser() {
     in_browser graphs
 }
 
+@test "the pipeline view" {
+    in_browser pipeline
+}
+
 @test "the system view" {
     in_browser system
 }

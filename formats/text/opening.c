@@ -37,7 +37,7 @@ static void write_filter(struct tl_report *report)
                      TL_STR_ARG(command));
 }
 
-void tl_section_opening(struct tl_report *report)
+static void write_contents(struct tl_report *report)
 {
     int64_t spans = 0, tracks = 0, longest = 0;
     for (size_t at = 0; tl_report_next(report, "stat", &at);) {
@@ -47,13 +47,25 @@ void tl_section_opening(struct tl_report *report)
             tracks++;
         }
     }
+    int64_t counters = 0;
+    TL_EACH (track, report->results->catalog->tracks.all)
+        counters += ((const struct tl_track *)*track)->kind == TL_TRACK_COUNTER;
     TL_EACH (source, report->results->catalog->sources.all)
         longest = TL_MAX(longest, tl_source_length(*source));
-    write_title(report);
-    tl_page_text(&report->page, TL_PLAIN, false, "%s span%s on %s track%s%s%s",
-                 tl_show_count(spans).text, tl_plural(spans), tl_show_count(tracks).text,
-                 tl_plural(tracks), longest ? " over " : "",
+    char *contents =
+        counters && !spans
+            ? tl_format("%s counter%s", tl_show_count(counters).text, tl_plural(counters))
+            : tl_format("%s span%s on %s track%s", tl_show_count(spans).text, tl_plural(spans),
+                        tl_show_count(tracks).text, tl_plural(tracks));
+    tl_page_text(&report->page, TL_PLAIN, false, "%s%s%s", contents, longest ? " over " : "",
                  longest ? tl_show_time((double)longest).text : "");
+    free(contents);
+}
+
+void tl_section_opening(struct tl_report *report)
+{
+    write_title(report);
+    write_contents(report);
     if (report->results->provisional)
         tl_page_text(&report->page, TL_STRONG, false,
                      "Live: still recording, so the figures are provisional.");
