@@ -8,10 +8,36 @@
 
 #define LARGEST_EXACT (1LL << 53)
 
+/* The fewest decimals that read back as `number`, which is positive and no integer. They are found
+ * exactly, in units of a quarter of its last bit, at a fraction of what printf and strtod cost. */
+static char *write_decimals(char *out, double number)
+{
+    int exponent;
+    uint64_t significand = (uint64_t)(frexp(number, &exponent) * (double)LARGEST_EXACT);
+    int point = 53 - exponent + 2;
+    unsigned __int128 one = (unsigned __int128)1 << point, rest = significand << 2 & (one - 1);
+    unsigned __int128 above = 2, below = significand == LARGEST_EXACT / 2 ? 1 : 2;
+    *out++ = '.';
+    for (;;) {
+        rest *= 10, above *= 10, below *= 10;
+        char digit = (char)('0' + (int)(rest >> point));
+        rest &= one - 1;
+        bool can_round_down = rest<below, can_round_up = rest + above> one;
+        *out++ = (char)(digit + (can_round_up && (!can_round_down || 2 * rest > one)));
+        if (can_round_down || can_round_up)
+            return out;
+    }
+}
+
 char *tl_write_real(char *out, double number)
 {
     if (fabs(number) <= (double)LARGEST_EXACT && number == (double)(int64_t)number)
         return tl_write_int(out, (int64_t)number);
+    if (fabs(number) >= 1e-4 && fabs(number) < (double)LARGEST_EXACT) {
+        if (number < 0)
+            *out++ = '-';
+        return write_decimals(tl_write_int(out, (int64_t)fabs(number)), fabs(number));
+    }
     int length = snprintf(out, TL_LONGEST_NUMBER, "%.15g", number);
     if (strtod(out, NULL) != number)
         length = snprintf(out, TL_LONGEST_NUMBER, "%.17g", number);

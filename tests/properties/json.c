@@ -1,6 +1,7 @@
 /* The JSON scanner, writer and repair against Jansson and libc, on random and damaged documents. */
 #include <inttypes.h>
 #include <jansson.h>
+#include <math.h>
 
 #include "base/alloc.h"
 #include "base/json_repair.h"
@@ -120,7 +121,7 @@ static void check_numbers(struct tl_buf *text)
               got == number,
           wanted);
 
-    double real = (double)number / (double)(1 + below(1000));
+    double real = ldexp((double)number / (double)(1 + below(1000)), -(int)below(80));
     *tl_write_real(digits, real) = '\0';
     CHECK(strtod(digits, NULL) == real, tl_str_of(digits));
 }
