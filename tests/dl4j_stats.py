@@ -1,6 +1,6 @@
 """Writes DL4J StatsListener records: as POST bodies on standard output, or as a MapDB store.
 
-Update i is i seconds in, with a score of i + 0.5 and JVM memory of START + i * STEP MiB of 1000.
+Update i is i seconds in, with a score of (i + 0.5) / DIVISOR and JVM memory of START + i * STEP MiB of 1000.
 """
 import argparse
 import base64
@@ -35,7 +35,8 @@ def update(args: argparse.Namespace, i: int, layers: bytes) -> bytes:
     memory = list(enumerate([args.start + i * args.step, 1000, 10, 2000]))
     memory += [(4, 500)] * args.devices + [(5, 4000)] * args.devices
     rate = 10 / (EPOCH_MS / 1000) if i == 0 else 10
-    return (struct.pack("<4HqiiIid", 32, 2, 1, 0, EPOCH_MS + 1000 * i, 0, 10 * i, 15, 0, i + 0.5)
+    return (struct.pack("<4HqiiIid", 32, 2, 1, 0, EPOCH_MS + 1000 * i, 0, 10 * i, 15, 0,
+                        (i + 0.5) / args.divisor)
             + group(9, [struct.pack("<Bq", kind, mib * MIB) for kind, mib in memory])
             + group(32, [struct.pack("<qqqff", 1000 * i, 320 * (i + 1), 10 * (i + 1), 32 * rate, rate)])
             + group(8, [struct.pack("<ii", 2, 7) + texts("Young")])
@@ -79,7 +80,7 @@ def main() -> None:
     parser.add_argument("--session", default="s")
     parser.add_argument("--worker", default="w")
     for name, default in (("updates", 3), ("first", 0), ("start", 100), ("step", 0),
-                          ("devices", 0), ("parameters", 0)):
+                          ("devices", 0), ("parameters", 0), ("divisor", 1)):
         parser.add_argument(f"--{name}", type=int, default=default)
     args = parser.parse_args()
     if args.store:

@@ -98,6 +98,23 @@ PYTHON
     same "$status $(pick problem .what <out) $(pick span .dur <out)" '1 ["unknown_layout","unknown_layout"] [800]'
 }
 
+@test "a log with an oversized frame is dropped at once, and keeps what came before" {
+    one_activation 0 log
+    listening tl-decode --listen 0 --connections 1 -o out
+    hold <(head -c -40 log; printf '\377\377\377\377\377\377\377\177\001\0\0\0')
+    wait "$listener" || status=$?
+    same "$status $(pick span .dur <out)" '1 [800]'
+    contains "$(cat messages)" '64 MiB'
+}
+
+@test "dropped connections give way when descriptors run out" {
+    one_activation 0 log
+    listening bash -c 'ulimit -n 24; exec tl-decode --listen 0 >out'
+    for _ in {1..40}; do hold <(printf 'no log %0300d' 0); done
+    hold log
+    eventually grep -q '"dur":800' out
+}
+
 @test "a worker's quiet log holds back no other, however late that one comes" {
     unpack B5
     wanted=$(tl-decode run/differential.worker-0.bin | grep -c '"type":"arrange"')

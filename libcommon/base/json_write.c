@@ -33,7 +33,7 @@ char *tl_write_real(char *out, double number)
 {
     if (fabs(number) <= (double)LARGEST_EXACT && number == (double)(int64_t)number)
         return tl_write_int(out, (int64_t)number);
-    if (fabs(number) >= 1e-4 && fabs(number) < (double)LARGEST_EXACT) {
+    if (fabs(number) >= 1e-9 && fabs(number) < (double)LARGEST_EXACT) {
         if (number < 0)
             *out++ = '-';
         return write_decimals(tl_write_int(out, (int64_t)fabs(number)), fabs(number));

@@ -13,11 +13,18 @@ train() {
 
 @test "every storage and the live router give the scores that the job printed" {
     # So many layers make records that MapDB has to link.
-    listening tl-decode --listen 0 -o live.ndjson
+    listening tl-decode --listen 0 --save saved -o live.ndjson
     train "$port" 100 5 >printed
     kill -INT "$listener"
     wait "$listener"
-    for file in sbe.dl4j objects.dl4j stats.sqlite; do tl-decode $file >$file.ndjson; done
+    for file in sbe.dl4j objects.dl4j stats.sqlite saved; do tl-decode $file >$file.ndjson; done
+    # DL4J has no hardware id on a machine without a network card.
+    addresses=$(cat /sys/class/net/*/address | tr -d : | grep -v '^0*$' || true)
+    if [ -n "$addresses" ]; then
+        grep -qaF "$addresses" sbe.dl4j
+        jq -r .data saved/posts.ndjson | base64 -d >records
+        run -1 grep -aF "$addresses" records ./*.ndjson
+    fi
     wanted=$(sed -n 's/^score //p' printed | jq -sc .)
     same "$(jq length <<<"$wanted")" 5
     for stream in *.ndjson; do
