@@ -9,6 +9,8 @@
 #include "plan.h"
 
 enum { MOST_THREADS = 16 };
+/* Little, since a temporary file that stays in the page cache is as quick as fresh memory. */
+enum { DEFAULT_MEMORY = 16 << 20 };
 
 static void choose_format(struct tl_plan *plan, const char *name)
 {
@@ -68,7 +70,7 @@ int main(int argc, char **argv)
     struct tl_listener_options live = {0};
     const char *format = NULL;
     bool no_args = false, only_list = false;
-    int64_t memory = TL_DEFAULT_MEMORY, threads = 0;
+    int64_t memory = DEFAULT_MEMORY, threads = 0;
     const struct tl_option options[] = {
         {"format", "NAME", "read this format instead of finding it from the content",
          .text = &format},
@@ -80,7 +82,7 @@ int main(int argc, char **argv)
         {"list", NULL, "list the traces that would be read, and their runs", .flag = &only_list},
         {"entities", NULL, "add the producer's whole entity model (Arm NN)",
          .flag = &plan.entities},
-        {"memory", "SIZE", "sort on disk beyond this (default: 128M)", .bytes = &memory},
+        {"memory", "SIZE", "sort on disk beyond this (default: 16M)", .bytes = &memory},
         {"threads", "N", "decode on N threads (default: one a processor)", .count = &threads},
         {"listen", "[HOST:]PORT", "receive traces here (repeatable; default host: 127.0.0.1)",
          .list = &live.addresses},

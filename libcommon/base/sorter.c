@@ -71,10 +71,11 @@ void tl_sorter_seal(struct tl_sorter *sorter)
     size_t count = sorter->batch.n;
     if (!count)
         return;
-    TL_RESERVE(sorter->spare, count);
-    sort_entries(sorter->batch.at, sorter->spare.at, count, 0);
+    _Static_assert(sizeof(struct tl_sort_entry) <= TL_PACKED_FOUR,
+                   "the room serves for sorting too");
+    char *start = tl_realloc(NULL, count * TL_PACKED_FOUR + sorter->payloads.n + TL_PAD);
+    sort_entries(sorter->batch.at, (struct tl_sort_entry *)start, count, 0);
 
-    char *start = tl_buf_room(&sorter->packed, count * TL_PACKED_FOUR + sorter->payloads.n);
     char *out = start;
     const char *payloads = sorter->payloads.p;
     const uint64_t *before = sorter->batch.at[0].key.word;
@@ -88,6 +89,7 @@ void tl_sorter_seal(struct tl_sorter *sorter)
     *TL_APPEND(sorter->runs) = (struct tl_sort_run){
         .first = sorter->batch.at[0].key, .block = tl_block_store(tl_str_between(start, out))};
     sorter->batch.n = sorter->payloads.n = 0;
+    free(start);
 }
 
 void tl_sorter_adopt(struct tl_sorter *sorter, struct tl_sorter *from)
@@ -110,8 +112,6 @@ void tl_sorter_free(struct tl_sorter *sorter)
     tl_sorter_clear(sorter);
     free(sorter->batch.at);
     free(sorter->runs.at);
-    free(sorter->spare.at);
     tl_buf_free(&sorter->payloads);
-    tl_buf_free(&sorter->packed);
     *sorter = (struct tl_sorter){0};
 }

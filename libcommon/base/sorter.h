@@ -23,12 +23,10 @@ struct tl_sorter {
     TL_VEC(struct tl_sort_entry) batch;
     struct tl_buf payloads;
     TL_VEC(struct tl_sort_run) runs;
-    TL_VEC(struct tl_sort_entry) spare;
-    struct tl_buf packed;
 };
 
-#define TL_BATCH_ITEMS (32U << 10)
-#define TL_BATCH_BYTES (2U << 20)
+#define TL_BATCH_ITEMS (16U << 10)
+#define TL_BATCH_BYTES (1U << 20)
 
 /* Maps signed numbers to key words in the same order, and back. */
 TL_INLINE uint64_t tl_sort_word(int64_t number)

@@ -9,7 +9,7 @@
 #include "base/alloc.h"
 #include "base/diag.h"
 
-enum { SLAB_BYTES = 2 << 20, SLAB_HEADER = 64, MALLOC_BYTES = 4 << 20 };
+enum { SLAB_BYTES = 2 << 20, SLAB_HEADER = 64, ALIGNMENT = 16, MALLOC_BYTES = 4 << 20 };
 
 /* Small totals come from malloc. Beyond that, blocks share huge pages, because faulting in a
  * hundred megabytes by the small page costs as much as sorting them. */
@@ -19,7 +19,7 @@ struct tl_slab {
 };
 
 static pthread_mutex_t memory_lock = PTHREAD_MUTEX_INITIALIZER;
-static size_t budget = TL_DEFAULT_MEMORY / 4 * 3, in_memory;
+static size_t budget = 96U << 20, in_memory;
 static struct tl_slab *open_slab, *spare_slabs;
 
 /* One file for the whole process, so that thousands of sources need one descriptor. */
@@ -29,7 +29,7 @@ static uint64_t file_end, blocks_on_disk;
 
 void tl_spill_set_budget(size_t bytes)
 {
-    budget = bytes / 4 * 3; /* the rest is for batches, buffers and names */
+    budget = bytes - TL_MIN(bytes / 2, 32U << 20); /* the rest is for batches, buffers and names */
 }
 
 const char *tl_temporary_folder(void)
@@ -119,7 +119,7 @@ static void claim_memory(struct tl_block *block)
         return;
     block->slab = open_slab;
     block->memory = (char *)open_slab + open_slab->used;
-    open_slab->used += block->size;
+    open_slab->used += (block->size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
     open_slab->blocks++;
 }
 
@@ -155,6 +155,15 @@ void tl_block_read(const struct tl_block *block, size_t at, void *out, size_t co
         memcpy(out, block->memory + at, count);
     else
         transfer(false, out, count, block->offset + at);
+}
+
+struct tl_str tl_block_bytes(const struct tl_block *block, struct tl_buf *room)
+{
+    if (block->memory)
+        return (struct tl_str){block->memory, block->size};
+    room->n = 0;
+    transfer(false, tl_buf_room(room, block->size), block->size, block->offset);
+    return (struct tl_str){room->p, block->size};
 }
 
 void tl_block_write(struct tl_block *block, size_t at, const void *bytes, size_t count)

@@ -2,15 +2,14 @@
  * Safe to use from any thread. A failure ends the process with status 1. */
 #pragma once
 
-#include "base/str.h"
+#include "base/buf.h"
 
-#define TL_DEFAULT_MEMORY (128U << 20)
-
+/* Until this is called, the budget is 128 MiB. */
 void tl_spill_set_budget(size_t bytes);
 
 /* Bytes kept in memory while the budget lasts, else on disk. */
 struct tl_block {
-    char *memory; /* padded; NULL when on disk */
+    char *memory; /* aligned and padded; NULL when on disk */
     struct tl_slab *slab;
     uint64_t offset;
     size_t size;
@@ -18,6 +17,8 @@ struct tl_block {
 
 struct tl_block tl_block_store(struct tl_str bytes);
 void tl_block_read(const struct tl_block *block, size_t at, void *out, size_t count);
+/* All of it, padded. It is read into `room` if it is on disk. */
+struct tl_str tl_block_bytes(const struct tl_block *block, struct tl_buf *room);
 void tl_block_write(struct tl_block *block, size_t at, const void *bytes, size_t count);
 void tl_block_free(struct tl_block *block);
 

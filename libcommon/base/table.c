@@ -7,7 +7,7 @@
 #include "base/hash.h"
 #include "base/ranked.h"
 
-enum { ALWAYS_CACHED = 2048 };
+enum { ALWAYS_CACHED = 1 << 15 };
 
 /* With the hash at hand, neither a miss nor growing has to visit an entry. */
 struct tl_table_slot {

@@ -58,20 +58,23 @@ void tl_feed_free(struct tl_feed *feed)
     tl_sorter_free(&feed->intake.timed.items);
     tl_sorter_free(&feed->intake.timed.outline);
     tl_sorter_free(&feed->intake.unpaired);
+    tl_buf_free(&feed->json);
     free(feed);
 }
 
-static struct tl_label *intern_label(struct tl_recorder *recorder, struct tl_str text)
+/* All that can be is done before taking the lock, which every new name needs. */
+static const struct tl_label *intern_label(struct tl_feed *feed, struct tl_str text)
 {
+    struct tl_recorder *recorder = feed->recorder;
+    feed->json.n = 0;
+    tl_buf_string(&feed->json, text);
+    uint64_t hash = tl_hash(0, tl_buf_text(&feed->json));
     bool is_new;
     pthread_mutex_lock(&recorder->lock);
     struct tl_label *label = tl_table_get(&recorder->labels, text, sizeof *label, &is_new);
     if (is_new) {
-        struct tl_buf json = {0};
-        tl_buf_string(&json, text);
-        label->json = tl_arena_copy(&recorder->texts, tl_buf_text(&json));
-        label->hash = tl_hash(0, label->json);
-        tl_buf_free(&json);
+        label->json = tl_arena_copy(&recorder->labels.arena, tl_buf_text(&feed->json));
+        label->hash = hash;
     }
     pthread_mutex_unlock(&recorder->lock);
     return label;
@@ -79,10 +82,7 @@ static struct tl_label *intern_label(struct tl_recorder *recorder, struct tl_str
 
 const struct tl_label *tl_feed_label(struct tl_feed *feed, struct tl_str text)
 {
-    const struct tl_key **cached = &feed->labels[tl_hash(0, text) % TL_FEED_CACHE];
-    if (TL_UNLIKELY(!*cached || !tl_str_eq((*cached)->text, text)))
-        *cached = &intern_label(feed->recorder, text)->key;
-    return (const struct tl_label *)*cached;
+    return TL_RECALL(&feed->labels, text, intern_label(feed, text));
 }
 
 static uint64_t ident_word(struct tl_ident ident)
@@ -107,7 +107,7 @@ uint32_t tl_feed_track(struct tl_feed *feed, const struct tl_track_spec *spec)
 {
     struct tl_track_identity identity = tl_track_identity(spec);
     struct tl_str key = {(const char *)&identity, sizeof identity};
-    const struct tl_key **cached = &feed->tracks[tl_hash(0, key) % TL_FEED_CACHE];
+    const struct tl_key **cached = &feed->tracks[tl_hash(0, key) % TL_COUNT(feed->tracks)];
     if (TL_UNLIKELY(!*cached || memcmp((*cached)->text.p, &identity, sizeof identity) != 0)) {
         struct tl_recorder *recorder = feed->recorder;
         bool is_new;

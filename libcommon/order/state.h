@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/map.h"
+#include "base/recent.h"
 #include "order/item.h"
 #include "order/recorder.h"
 
@@ -13,14 +14,14 @@ struct tl_intake {
     int64_t bad_times, bad_values;
 };
 
-enum { TL_FEED_CACHE = 1 << 12 };
-
 struct tl_feed {
     struct tl_recorder *recorder;
     struct tl_intake intake;
     uint64_t order;
+    struct tl_buf json;
     /* Recently used entries of the recorder's tables, which spare taking its lock. */
-    const struct tl_key *labels[TL_FEED_CACHE], *tracks[TL_FEED_CACHE];
+    struct tl_recent labels;
+    const struct tl_key *tracks[1 << 12];
 };
 
 struct tl_track_entry {

@@ -176,6 +176,8 @@ struct tl_node *tl_declare_node(struct tl_catalog *catalog, struct tl_fields *fi
 
 struct tl_frame *tl_declare_frame(struct tl_catalog *catalog, struct tl_fields *fields)
 {
+    struct tl_str name = tl_field_text(fields, "name");
+    tl_table_fetch(&catalog->names, name);
     struct tl_frame *frame = tl_field_frame(catalog, fields, "frame");
     if (!frame)
         return NULL;
@@ -184,7 +186,6 @@ struct tl_frame *tl_declare_frame(struct tl_catalog *catalog, struct tl_fields *
     if (!frame->declared && parent && parent->declared)
         frame->parent = parent;
     frame->declared = true;
-    struct tl_str name = tl_field_text(fields, "name");
     struct tl_node *node = tl_field_node(catalog, fields, "node");
     if (node)
         frame->node = node;

@@ -4,6 +4,7 @@
 
 #include "base/json_scan.h"
 #include "base/json_write.h"
+#include "base/recent.h"
 #include "stream/excerpt.h"
 
 /* In the order that tl-decode writes them. */
@@ -31,6 +32,11 @@ struct tl_parse {
     struct tl_event event;
     struct tl_str track, frame, node, name;
     bool has_role, is_valid;
+};
+
+struct tl_event_memory {
+    struct tl_parse parses[TL_READ_AHEAD];
+    struct tl_recent tracks, frames, nodes, names;
 };
 
 struct parser {
@@ -321,19 +327,24 @@ static const char *parse_line(struct tl_reader *reader, enum tl_record_kind kind
 }
 
 /* In short loops, each of which can wait for several cache misses at once. */
-static void look_up(struct tl_catalog *catalog, enum tl_record_kind kind, struct tl_parse **parses,
+static void look_up(struct tl_reader *reader, enum tl_record_kind kind, struct tl_parse **parses,
                     size_t count)
 {
+    struct tl_catalog *catalog = &reader->catalog;
+    struct tl_event_memory *recent = reader->ahead.memory;
     for (size_t i = 0; i < count; i++) {
         struct tl_parse *parse = parses[i];
-        parse->event.track = tl_catalog_track(catalog, parse->track);
+        parse->event.track =
+            TL_RECALL(&recent->tracks, parse->track, tl_catalog_track(catalog, parse->track));
         if (parse->node.p)
-            parse->event.node = tl_catalog_node(catalog, parse->node);
+            parse->event.node =
+                TL_RECALL(&recent->nodes, parse->node, tl_catalog_node(catalog, parse->node));
     }
     for (size_t i = 0; i < count; i++) {
         struct tl_parse *parse = parses[i];
         if (parse->frame.p) {
-            parse->event.frame = tl_catalog_frame(catalog, parse->frame);
+            parse->event.frame =
+                TL_RECALL(&recent->frames, parse->frame, tl_catalog_frame(catalog, parse->frame));
             __builtin_prefetch(parse->event.frame->name);
         }
     }
@@ -344,7 +355,7 @@ static void look_up(struct tl_catalog *catalog, enum tl_record_kind kind, struct
         if (usual && name.p && tl_str_eq(usual->text, name))
             event->name = usual;
         else if (!event->node && (name.p || kind == TL_SPAN))
-            event->name = tl_catalog_name(catalog, name);
+            event->name = TL_RECALL(&recent->names, name, tl_catalog_name(catalog, name));
     }
 }
 
@@ -355,7 +366,7 @@ static void parse_ahead(struct tl_reader *reader, enum tl_record_kind kind)
     struct tl_parse *valid[TL_READ_AHEAD];
     size_t count = 0;
     for (size_t i = ahead->taken - 1; i < ahead->count; i++) {
-        struct tl_parse *parse = &ahead->parses[i];
+        struct tl_parse *parse = &ahead->memory->parses[i];
         if (ahead->kinds[i] != kind ||
             parse_line(reader, kind, ahead->lines[i], ahead->lines[i].p + tl_event_openings[kind].n,
                        parse))
@@ -364,7 +375,7 @@ static void parse_ahead(struct tl_reader *reader, enum tl_record_kind kind)
         tl_table_fetch(&reader->catalog.frames, parse->frame);
         tl_table_fetch(&reader->catalog.tracks, parse->track);
     }
-    look_up(&reader->catalog, kind, valid, count);
+    look_up(reader, kind, valid, count);
     ahead->parsed_kinds |= 1U << kind;
 }
 
@@ -375,18 +386,18 @@ static bool parse_current(struct tl_reader *reader, struct tl_parse *parse)
     if (expected)
         tl_reader_reject(reader, expected);
     else
-        look_up(&reader->catalog, record->kind, &parse, 1);
+        look_up(reader, record->kind, &parse, 1);
     return !expected;
 }
 
 const struct tl_event *tl_read_event(struct tl_reader *reader)
 {
     struct tl_ahead *ahead = &reader->ahead;
-    if (TL_UNLIKELY(!ahead->parses))
-        ahead->parses = tl_alloc(TL_READ_AHEAD * sizeof *ahead->parses);
+    if (TL_UNLIKELY(!ahead->memory))
+        ahead->memory = tl_alloc(sizeof *ahead->memory);
     if (TL_UNLIKELY(ahead->count && !(ahead->parsed_kinds >> reader->record.kind & 1)))
         parse_ahead(reader, reader->record.kind);
-    struct tl_parse *parse = &ahead->parses[ahead->count ? ahead->taken - 1 : 0];
+    struct tl_parse *parse = &ahead->memory->parses[ahead->count ? ahead->taken - 1 : 0];
     if (TL_UNLIKELY(!ahead->count || !parse->is_valid) && !parse_current(reader, parse))
         return NULL;
 
@@ -397,7 +408,8 @@ const struct tl_event *tl_read_event(struct tl_reader *reader)
         return NULL;
     event->track->has_events = true;
     if (event->track->kind == TL_TRACK_CPU)
-        event->pid = tl_catalog_name(&reader->catalog, event->pid_json);
+        event->pid = TL_RECALL(&ahead->memory->names, event->pid_json,
+                               tl_catalog_name(&reader->catalog, event->pid_json));
     return event;
 }
 

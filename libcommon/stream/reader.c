@@ -437,7 +437,7 @@ int tl_reader_close(struct tl_reader *reader, struct tl_buf *out)
         tl_output_close(out);
     tl_input_close(reader->input);
     tl_catalog_free(&reader->catalog);
-    free(reader->ahead.parses);
+    free(reader->ahead.memory);
     tl_fields_free(&reader->fields);
     tl_buf_free(&reader->implied);
     tl_buf_free(&reader->assembled);

@@ -33,9 +33,9 @@ enum { TL_READ_AHEAD = 48 };
 struct tl_ahead {
     struct tl_str lines[TL_READ_AHEAD];
     uint8_t kinds[TL_READ_AHEAD];
-    size_t count, taken;     /* `count` is 0 if the current record is not one of them */
-    unsigned parsed_kinds;   /* a bit for each */
-    struct tl_parse *parses; /* see events.c */
+    size_t count, taken;            /* `count` is 0 if the current record is not one of them */
+    unsigned parsed_kinds;          /* a bit for each */
+    struct tl_event_memory *memory; /* see events.c */
 };
 
 struct tl_reader {

@@ -61,7 +61,7 @@ static void check_sorting(int shape, uint32_t count)
 
 int main(void)
 {
-    static const size_t budgets[] = {TL_DEFAULT_MEMORY, 0};
+    static const size_t budgets[] = {128U << 20, 0};
     for (size_t i = 0; i < TL_COUNT(budgets); i++) {
         tl_spill_set_budget(budgets[i]);
         for (int shape = 0; shape < 5; shape++) {

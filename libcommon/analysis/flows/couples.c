@@ -2,7 +2,12 @@
 
 #include "base/hash.h"
 
-enum { SEEN_WORDS = 1 << 19, REPEATED_WORDS = 1 << 15, FETCHED_AHEAD = 24 };
+enum { KEYS_PER_WORD = 3, MOST_WORDS = 1 << 20, FETCHED_AHEAD = 24 };
+
+struct filter {
+    uint64_t *words;
+    size_t mask;
+};
 
 #define EACH_ITEM(item, text)                                                                      \
     for (struct tl_coupled * (item) = (struct tl_coupled *)(text).p;                               \
@@ -19,14 +24,20 @@ TL_INLINE uint64_t bits_of(uint64_t key)
     return 1ULL << (key >> 58) | 1ULL << (key >> 52 & 63) | 1ULL << (key >> 46 & 63);
 }
 
-static void mark_repeated(struct tl_couples *couples, uint64_t key)
+static struct filter new_filter(size_t keys)
 {
-    if (!couples->repeated)
-        couples->repeated = tl_alloc(REPEATED_WORDS * sizeof(uint64_t));
-    couples->repeated[key % REPEATED_WORDS] |= bits_of(key);
+    size_t words = 1;
+    while (words * KEYS_PER_WORD < keys && words < MOST_WORDS)
+        words *= 2;
+    return (struct filter){tl_alloc(words * sizeof(uint64_t)), words - 1};
 }
 
-/* Lists the batch's keys in `keys`, each once, and returns how many there are. */
+TL_INLINE bool may_hold(struct filter filter, uint64_t key)
+{
+    return !(~filter.words[key & filter.mask] & bits_of(key));
+}
+
+/* Lists the batch's keys in `keys`, and returns how many it listed. */
 static size_t link_partners(struct tl_couples *couples, uint64_t *keys)
 {
     size_t size = 16, count = 0;
@@ -43,7 +54,7 @@ static size_t link_partners(struct tl_couples *couples, uint64_t *keys)
             firsts[at] = (uint32_t)((char *)item - couples->batch.p) + 1;
             keys[count++] = item->key;
         } else if (first->partner) {
-            mark_repeated(couples, item->key);
+            keys[count++] = item->key;
         } else {
             first->partner = (int32_t)((char *)item - (char *)first);
             item->partner = -first->partner;
@@ -53,33 +64,34 @@ static size_t link_partners(struct tl_couples *couples, uint64_t *keys)
     return count;
 }
 
-static void mark_seen(struct tl_couples *couples, const uint64_t *keys, size_t count)
-{
-    if (!couples->seen)
-        couples->seen = tl_alloc(SEEN_WORDS * sizeof(uint64_t));
-    for (size_t i = 0; i < count; i++) {
-        uint64_t *word = &couples->seen[keys[i] % SEEN_WORDS], bits = bits_of(keys[i]);
-        __builtin_prefetch(&couples->seen[keys[TL_MIN(i + FETCHED_AHEAD, count - 1)] % SEEN_WORDS]);
-        if ((*word & bits) == bits)
-            mark_repeated(couples, keys[i]);
-        *word |= bits;
-    }
-}
-
-void tl_couples_seal(struct tl_couples *couples, bool is_last)
+void tl_couples_seal(struct tl_couples *couples)
 {
     uint64_t *keys = tl_realloc(NULL, couples->count * sizeof *keys);
     size_t count = link_partners(couples, keys);
-    if (!is_last || couples->batches.n)
-        mark_seen(couples, keys, count);
-    free(keys);
+    *TL_APPEND(couples->keys) =
+        tl_block_store((struct tl_str){(const char *)keys, count * sizeof *keys});
     *TL_APPEND(couples->batches) = tl_block_store(tl_buf_text(&couples->batch));
+    couples->key_count += count;
     couples->batch.n = couples->count = 0;
+    free(keys);
 }
 
-TL_INLINE bool is_repeated(const struct tl_couples *couples, uint64_t key)
+/* The caller frees its words. */
+static struct filter find_repeated_keys(struct tl_couples *couples)
 {
-    return couples->repeated && !(~couples->repeated[key % REPEATED_WORDS] & bits_of(key));
+    struct filter seen = new_filter(couples->key_count),
+                  repeated = new_filter(couples->key_count / 4);
+    TL_EACH (block, couples->keys) {
+        const uint64_t *keys = (const uint64_t *)tl_block_bytes(block, &couples->batch).p;
+        for (size_t i = 0, count = block->size / sizeof *keys; i < count; i++) {
+            __builtin_prefetch(&seen.words[keys[TL_MIN(i + FETCHED_AHEAD, count - 1)] & seen.mask]);
+            if (may_hold(seen, keys[i]))
+                repeated.words[keys[i] & repeated.mask] |= bits_of(keys[i]);
+            seen.words[keys[i] & seen.mask] |= bits_of(keys[i]);
+        }
+    }
+    free(seen.words);
+    return repeated;
 }
 
 void tl_couples_drain(struct tl_couples *couples,
@@ -88,21 +100,21 @@ void tl_couples_drain(struct tl_couples *couples,
                       void *context)
 {
     if (couples->count)
-        tl_couples_seal(couples, true);
+        tl_couples_seal(couples);
     struct tl_couples taken = *couples;
     *couples = (struct tl_couples){0};
+    struct filter repeated = find_repeated_keys(&taken);
     TL_EACH (block, taken.batches) {
-        taken.batch.n = 0;
-        tl_block_read(block, 0, tl_buf_room(&taken.batch, block->size), block->size);
-        taken.batch.n = block->size;
-        tl_block_free(block);
-        EACH_ITEM (item, taken.batch) {
-            if (!item->partner || is_repeated(&taken, item->key))
+        struct tl_str batch = tl_block_bytes(block, &taken.batch);
+        EACH_ITEM (item, batch) {
+            if (!item->partner || may_hold(repeated, item->key))
                 take(context, item, NULL);
             else if (item->partner > 0)
                 take(context, item, item_at(item, item->partner));
         }
+        tl_block_free(block);
     }
+    free(repeated.words);
     tl_couples_free(&taken);
 }
 
@@ -111,8 +123,9 @@ void tl_couples_free(struct tl_couples *couples)
     TL_EACH (block, couples->batches)
         tl_block_free(block);
     free(couples->batches.at);
-    free(couples->seen);
-    free(couples->repeated);
+    TL_EACH (block, couples->keys)
+        tl_block_free(block);
+    free(couples->keys.at);
     tl_buf_free(&couples->batch);
     *couples = (struct tl_couples){0};
 }

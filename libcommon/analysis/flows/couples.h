@@ -2,7 +2,7 @@
  * do. That spares sorting them, and keeps them in order of time.
  *
  * Items gather in batches, each searched while it is in the processor's cache. A Bloom filter tells
- * which keys may be in more than one batch. It is fixed in size: when it fills up, fewer couples
+ * which keys may be in more than one batch. Its size is bounded: when it fills up, fewer couples
  * are found, but never a wrong one. */
 #pragma once
 
@@ -22,19 +22,20 @@ struct tl_coupled {
 struct tl_couples {
     struct tl_buf batch;
     size_t count; /* in the batch */
-    TL_VEC(struct tl_block) batches;
-    uint64_t *seen, *repeated;
+    TL_VEC(struct tl_block)
+    batches, keys; /* a batch's keys: each once, and again for each item past its second */
+    size_t key_count;
 };
 
-#define TL_COUPLES_BATCH_BYTES (512U << 10)
+#define TL_COUPLES_BATCH_BYTES (384U << 10)
 
-void tl_couples_seal(struct tl_couples *couples, bool is_last);
+void tl_couples_seal(struct tl_couples *couples);
 
 /* Padded room for a payload of up to `most` bytes. Write it, then call tl_couples_add. */
 TL_INLINE char *tl_couples_room(struct tl_couples *couples, size_t most)
 {
     if (TL_UNLIKELY(couples->batch.n >= TL_COUPLES_BATCH_BYTES))
-        tl_couples_seal(couples, false);
+        tl_couples_seal(couples);
     return tl_buf_room(&couples->batch, 2 * sizeof(struct tl_coupled) + most) +
            sizeof(struct tl_coupled);
 }

@@ -30,8 +30,7 @@ static struct tl_str take_until(struct tl_str *list, char separator)
 
 struct tl_stat *tl_stats_group(struct tl_stats *stats, struct tl_group_key key)
 {
-    uint32_t variant = (key.source ? key.source->id.index : key.kind) << 3 | key.by;
-    struct tl_stat *stat = TL_ROW(stats->groups, tl_map_key(key.subject->index, variant));
+    struct tl_stat *stat = TL_ROW(stats->groups, tl_group_number(key));
     stat->subject = key.subject;
     stat->source = key.source;
     stat->by = (uint8_t)key.by;

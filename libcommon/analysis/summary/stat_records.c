@@ -159,7 +159,7 @@ static struct tl_spread spread_of(const struct tl_stats *stats, const struct tl_
     return spread;
 }
 
-static void fetch_ahead(const struct tl_stats *stats, const struct tl_ranked *next, size_t left)
+TL_INLINE void fetch_ahead(const struct tl_stats *stats, const struct tl_ranked *next, size_t left)
 {
     if (left <= 2 * (size_t)FETCHED_AHEAD)
         return;

@@ -100,7 +100,7 @@ TL_INLINE struct tl_stat *add(struct tl_stats *stats, struct tl_stat_cell *cell,
     return stat;
 }
 
-static void fetch_group(const struct tl_stats *stats, uint32_t cell)
+TL_INLINE void fetch_group(const struct tl_stats *stats, uint32_t cell)
 {
     const struct tl_stat *stat = &stats->groups.at[stats->cells.at[cell - 1].group - 1];
     __builtin_prefetch(&stat->durations);
@@ -119,7 +119,13 @@ static void on_briefs(void *state, const struct tl_brief *spans, size_t count)
     for (size_t i = 0; i < count; i++) {
         const struct tl_stat_cell *cell = TL_ROW(stats->cells, keys[i]);
         cells[i] = (uint32_t)(cell - stats->cells.at) + 1;
-        if (TL_UNLIKELY(!cell->group))
+        if (TL_UNLIKELY(!cell->group) && spans[i].name)
+            TL_ROW_FETCH(stats->groups,
+                         tl_group_number((struct tl_group_key){TL_BY_NAME, spans[i].name,
+                                                               .kind = spans[i].track->kind}));
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (TL_UNLIKELY(!stats->cells.at[cells[i] - 1].group))
             start_cell(stats, &spans[i]);
         fetch_group(stats, cells[i]);
     }

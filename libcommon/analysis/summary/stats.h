@@ -23,8 +23,15 @@ struct tl_group_key {
     enum tl_track_kind kind;
 };
 
+/* The subject's index is its upper half. */
+TL_INLINE uint64_t tl_group_number(struct tl_group_key key)
+{
+    return tl_map_key(key.subject->index,
+                      (key.source ? key.source->id.index : key.kind) << 3 | key.by);
+}
+
 struct tl_stat {
-    uint64_t key; /* the index of its subject, and the rest of its tl_group_key */
+    uint64_t key; /* its tl_group_number */
     union {
         const struct tl_key *subject;
         const struct tl_key *name;

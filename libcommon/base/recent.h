@@ -1,0 +1,42 @@
+/* Remembers entries of a table that were used lately, and finds them from a glance at their text:
+ * a few instructions, where hashing and probing take a hundred. */
+#pragma once
+
+#include "base/table.h"
+
+enum { TL_RECENT_BITS = 11 };
+
+/* Zero is empty. */
+struct tl_recent {
+    struct tl_recent_slot {
+        uint64_t glance;
+        const struct tl_key *key;
+    } slots[1 << TL_RECENT_BITS];
+};
+
+/* Mixes the length with the first, middle and last bytes. */
+TL_INLINE uint64_t tl_glance(struct tl_str text)
+{
+    uint64_t mixed = text.n;
+    if (TL_LIKELY(text.n >= 8))
+        mixed += tl_load64(text.p) * 0x9E3779B97F4A7C15U ^
+                 tl_load64(text.p + text.n / 2 - 4) * 0xC2B2AE3D27D4EB4FU ^
+                 tl_load64(text.p + text.n - 8);
+    else if (text.n >= 4)
+        mixed += (uint64_t)tl_load32(text.p) << 32 | tl_load32(text.p + text.n - 4);
+    else if (text.n)
+        mixed += (uint64_t)(uint8_t)text.p[0] << 8 | (uint64_t)(uint8_t)text.p[text.n / 2] << 16 |
+                 (uint64_t)(uint8_t)text.p[text.n - 1] << 24;
+    return (mixed ^ mixed >> 32) * 0xD6E8FEB86659FD93U;
+}
+
+/* The entry for `wanted`, which the expression `look_up` gives if it has been forgotten. */
+#define TL_RECALL(recent, wanted, look_up)                                                         \
+    __extension__({                                                                                \
+        uint64_t glance_ = tl_glance(wanted);                                                      \
+        struct tl_recent_slot *slot_ = &(recent)->slots[glance_ >> (64 - TL_RECENT_BITS)];         \
+        if (TL_UNLIKELY(slot_->glance != glance_ || !slot_->key ||                                 \
+                        !tl_str_eq(slot_->key->text, wanted)))                                     \
+            *slot_ = (struct tl_recent_slot){glance_, (const struct tl_key *)(look_up)};           \
+        (__typeof__(look_up))slot_->key;                                                           \
+    })
