@@ -50,6 +50,12 @@ static void render(void *context, struct tl_results *results, struct tl_buf *out
     (report->lists_entities ? tl_report_write_entities : tl_report_write)(report);
 }
 
+static bool wants_every_name(const void *context)
+{
+    const struct tl_report *report = context;
+    return report->sort != TL_SORT_SELF || report->top > TL_NAMES_IN_A_REPORT;
+}
+
 int main(int argc, char **argv)
 {
     struct tl_report report = {.top = DEFAULT_TOP};
@@ -69,6 +75,7 @@ int main(int argc, char **argv)
                           &(struct tl_renderer){.summary = "Write a report as aligned tables.",
                                                 .options = options,
                                                 .prepare = fit_terminal,
+                                                .wants_every_name = wants_every_name,
                                                 .render = render,
                                                 .redraws = TL_REDRAWS_FILE_OR_TERMINAL,
                                                 .context = &report});

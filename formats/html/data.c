@@ -39,30 +39,9 @@ int64_t tl_html_number(struct tl_html_data *data, enum tl_html_entity entity, co
     return *number - 1;
 }
 
-/* The summary writes `by` first, so a million records of another grouping need no parsing. */
-static bool is_grouped_by(struct tl_str line, const char *by)
-{
-    static const char *const defaults[] = {"name", "node", "node,source", "track", "process"};
-    static const char start[] = "{\"type\":\"stat\",\"by\":\"";
-    if (!tl_str_starts(line, start))
-        return false;
-    struct tl_str word = {line.p + strlen(start), strcspn(line.p + strlen(start), "\"")};
-    return strcmp(by, TL_HTML_ASKED_FOR) == 0 ? tl_str_index(word, defaults, TL_COUNT(defaults)) < 0
-                                              : tl_str_is(word, by);
-}
-
-bool tl_html_next(struct tl_html_data *data, const char *type, const char *by, size_t *position)
-{
-    const struct tl_results *results = data->results;
-    while (by && *position < results->records.n &&
-           !is_grouped_by(results->records.at[*position].line, by))
-        ++*position;
-    return tl_results_next(results, type, position, &data->fields);
-}
-
 static void read_busy_times(struct tl_html_data *data)
 {
-    for (size_t at = 0; tl_html_next(data, "stat", "track", &at);) {
+    for (size_t at = 0; tl_results_next(data->results, "stat by track", &at, &data->fields);) {
         const struct tl_track *track =
             tl_field_track(data->results->catalog, &data->fields, "track");
         if (track)

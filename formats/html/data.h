@@ -41,12 +41,6 @@ void tl_html_add_graph(struct tl_results *results);
 void tl_html_data_write(struct tl_html_data *data);
 void tl_html_data_free(struct tl_html_data *data);
 
-/* As a `by`: any that is not a default grouping. */
-#define TL_HTML_ASKED_FOR "*"
-
-/* As tl_results_next into `data->fields`; unless `by` is NULL, only for that grouping. */
-bool tl_html_next(struct tl_html_data *data, const char *type, const char *by, size_t *position);
-
 size_t tl_html_budget(const struct tl_html_data *data, size_t full);
 /* Puts text, cut short with an ellipsis if it is very long. */
 void tl_html_put_text(const struct tl_html_data *data, struct tl_buf *out, const char *key,

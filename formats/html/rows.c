@@ -144,9 +144,10 @@ static struct row measure_row(struct tl_html_data *data, const struct tl_html_ta
     else if (table->weight)
         row.weight = fabs(tl_field_real(&data->fields, table->weight, 0));
     /* The summary wrote a grouping's whole line; others may have had fields joined on. */
-    if (table->by)
+    bool is_stat = tl_str_starts(tl_str_of(table->type), "stat by");
+    if (is_stat)
         row.content = tl_hash(0, row.line);
-    for (size_t i = 0; i < columns->n && !table->by; i++) {
+    for (size_t i = 0; i < columns->n && !is_stat; i++) {
         struct tl_str json = tl_field_json(&data->fields, columns->at[i].key);
         struct tl_str text = tl_value_text(&data->fields, json); /* however it is escaped */
         row.content = tl_hash(row.content, text.p ? text : json);
@@ -184,7 +185,7 @@ static void put_table(struct tl_html_data *data, const struct tl_html_table *tab
     struct columns columns = {0};
     parse_columns(&columns, table->fields);
     TL_VEC(struct row) rows = {0};
-    for (size_t at = 0; tl_html_next(data, table->type, table->by, &at);)
+    for (size_t at = 0; tl_results_next(data->results, table->type, &at, &data->fields);)
         *TL_APPEND(rows) = measure_row(data, table, &columns, at - 1);
     TL_SORT(rows, heaviest_first);
 
@@ -206,6 +207,11 @@ static void put_table(struct tl_html_data *data, const struct tl_html_table *tab
         omitted_weight += row->weight;
     }
     tl_put_close(out, ']');
+    for (size_t at = 0;
+         table->has_rest && tl_results_next(data->results, "other_names", &at, &data->fields);) {
+        omitted += tl_field_int(&data->fields, "names", 0);
+        omitted_weight += table->weigh(data);
+    }
     tl_put_int(out, "omitted", omitted);
     tl_put_real(out, "omitted_weight", omitted_weight);
     tl_put_close(out, '}');

@@ -1,5 +1,8 @@
 /* The flame graph's data: the heaviest call paths, and each track's self time in them. The time of
  * a path that is left out goes to its nearest kept ancestor, as `folded`. */
+#include "base/ranked.h"
+#include "base/rows.h"
+#include "base/sorter.h"
 #include "html/data.h"
 
 #define MOST_FRAMES 30000
@@ -13,9 +16,8 @@ struct weighed {
 };
 
 struct share {
-    const struct tl_track *track;
-    const struct tl_frame *frame;
-    int64_t track_number, frame_number, count, self, folded;
+    uint32_t track, frame; /* their indexes */
+    int64_t count, self;
 };
 
 struct stacks {
@@ -33,11 +35,26 @@ static int heaviest_first(const void *left, const void *right)
                                 : tl_str_compare(a->id->text, b->id->text);
 }
 
-static int by_place(const void *left, const void *right)
+/* Moves the `most` heaviest to the front of the order, heaviest first; the rest keep theirs. */
+static void bring_forward(struct stacks *stacks, size_t most)
 {
-    const struct share *a = left, *b = right;
-    return a->track_number != b->track_number ? TL_ORDER(a->track_number, b->track_number)
-                                              : TL_ORDER(a->frame_number, b->frame_number);
+    size_t count = stacks->order.n, front = 0;
+    struct tl_ranked *ranked = tl_alloc(count * sizeof *ranked);
+    for (size_t i = 0; i < count; i++)
+        ranked[i] =
+            (struct tl_ranked){tl_sort_word(~stacks->order.at[i]->total), stacks->order.at[i]};
+    tl_ranked_sort(ranked, count);
+    while (front < count &&
+           (front < TL_MAX(most, 1) || ranked[front].rank == ranked[front - 1].rank))
+        front++;
+    for (size_t i = count, back = count; i-- > 0;)
+        if (tl_sort_word(~stacks->order.at[i]->total) > ranked[front - 1].rank)
+            stacks->order.at[--back] = stacks->order.at[i];
+    for (size_t i = 0; i < front; i++)
+        stacks->order.at[i] = ranked[i].item;
+    if (front)
+        qsort(stacks->order.at, front, sizeof(void *), heaviest_first);
+    free(ranked);
 }
 
 static struct weighed *parent_of(struct stacks *stacks, const struct weighed *frame)
@@ -51,24 +68,24 @@ static void read_shares(struct tl_html_data *data, struct stacks *stacks)
     struct tl_catalog *catalog = data->results->catalog;
     struct tl_fields *fields = &data->fields;
     for (size_t at = 0; tl_results_next(data->results, "stack", &at, fields);) {
-        struct share share = {.track = tl_field_track(catalog, fields, "track"),
-                              .frame = tl_field_frame(catalog, fields, "frame"),
-                              .count = tl_field_int(fields, "count", 0),
-                              .self = tl_field_int(fields, "self", 0)};
-        share.self = TL_MAX(share.self, 0);
-        if (share.track && share.frame)
-            *TL_APPEND(stacks->shares) = share;
+        const struct tl_track *track = tl_field_track(catalog, fields, "track");
+        const struct tl_frame *frame = tl_field_frame(catalog, fields, "frame");
+        int64_t self = tl_field_int(fields, "self", 0);
+        if (track && frame)
+            *TL_APPEND(stacks->shares) =
+                (struct share){track->id.index, frame->id.index, tl_field_int(fields, "count", 0),
+                               TL_MAX(self, 0)};
     }
     stacks->frames = tl_alloc((catalog->frames.all.n + 1) * sizeof *stacks->frames);
     stacks->tracks = tl_alloc((catalog->tracks.all.n + 1) * sizeof *stacks->tracks);
 }
 
 /* Lists the frames in use, parents first, and gives each the time of all beneath it. */
-static void weigh_frames(struct stacks *stacks)
+static void weigh_frames(const struct tl_catalog *catalog, struct stacks *stacks)
 {
     TL_VEC(const struct tl_frame *) unseen = {0};
     TL_EACH (share, stacks->shares) {
-        const struct tl_frame *frame = share->frame;
+        const struct tl_frame *frame = catalog->frames.all.at[share->frame];
         stacks->frames[frame->id.index].total += share->self;
         for (; frame && !stacks->frames[frame->id.index].id; frame = frame->parent)
             *TL_APPEND(unseen) = frame;
@@ -94,7 +111,7 @@ static void put_frames(struct tl_html_data *data, struct stacks *stacks)
     struct tl_buf *out = &data->json;
     size_t most = tl_html_budget(data, MOST_FRAMES);
     int64_t kept = 0, omitted = 0;
-    TL_SORT(stacks->order, heaviest_first);
+    bring_forward(stacks, most);
     tl_put_open(out, "frames", '[');
     TL_EACH (place, stacks->order) {
         struct weighed *weighed = *place, *parent = parent_of(stacks, weighed);
@@ -119,52 +136,56 @@ static void number_tracks(struct tl_html_data *data, struct stacks *stacks)
 {
     stacks->order.n = 0;
     TL_EACH (share, stacks->shares) {
-        struct weighed *track = &stacks->tracks[share->track->id.index];
+        struct weighed *track = &stacks->tracks[share->track];
         if (!track->id)
             *TL_APPEND(stacks->order) = track;
-        track->id = &share->track->id;
+        track->id = data->results->catalog->tracks.all.at[share->track];
         track->total += share->self;
     }
-    TL_SORT(stacks->order, heaviest_first);
+    bring_forward(stacks, tl_html_budget(data, MOST_TRACKS));
     stacks->order.n = TL_MIN(stacks->order.n, tl_html_budget(data, MOST_TRACKS));
     TL_EACH (track, stacks->order)
         (*track)->number = tl_html_number(data, TL_HTML_TRACK, (*track)->id) + 1;
 }
 
+static int by_key(const void *a, const void *b)
+{
+    return TL_ORDER(tl_load64(a), tl_load64(b));
+}
+
 /* Five numbers each: track, frame (-1 for none of either), count, self and folded. */
 static void put_shares(struct tl_buf *out, struct stacks *stacks)
 {
+    struct place {
+        uint64_t key; /* the numbers of the track and frame */
+        int64_t count, self, folded;
+    };
+    TL_ROWS(struct place) places = {0};
     TL_EACH (share, stacks->shares) {
-        const struct weighed *frame = &stacks->frames[share->frame->id.index];
-        share->track_number = stacks->tracks[share->track->id.index].number - 1;
-        share->frame_number = frame->number - 1;
-        if (!frame->kept) {
-            share->folded = share->self;
-            share->self = share->count = 0;
-        }
+        const struct weighed *frame = &stacks->frames[share->frame];
+        struct place *place =
+            TL_ROW(places, tl_map_key((uint32_t)stacks->tracks[share->track].number,
+                                      (uint32_t)frame->number));
+        place->count += frame->kept ? share->count : 0;
+        *(frame->kept ? &place->self : &place->folded) += share->self;
     }
-    TL_SORT(stacks->shares, by_place);
+    TL_SORT(places, by_key);
     tl_put_open(out, "shares", '[');
-    TL_EACH (share, stacks->shares) {
-        if (share + 1 < stacks->shares.at + stacks->shares.n && by_place(share, share + 1) == 0) {
-            share[1].count += share->count;
-            share[1].self += share->self;
-            share[1].folded += share->folded;
-            continue;
-        }
-        int64_t numbers[] = {share->track_number, share->frame_number, share->count, share->self,
-                             share->folded};
+    TL_EACH (place, places) {
+        int64_t numbers[] = {(int64_t)(place->key >> 32) - 1, (int64_t)(uint32_t)place->key - 1,
+                             place->count, place->self, place->folded};
         for (size_t i = 0; i < TL_COUNT(numbers); i++)
             tl_put_int(out, NULL, numbers[i]);
     }
     tl_put_close(out, ']');
+    TL_ROWS_FREE(places);
 }
 
 void tl_html_put_stacks(struct tl_html_data *data)
 {
     struct stacks stacks = {0};
     read_shares(data, &stacks);
-    weigh_frames(&stacks);
+    weigh_frames(data->results->catalog, &stacks);
     tl_put_open(&data->json, "stacks", '{');
     put_frames(data, &stacks);
     number_tracks(data, &stacks);

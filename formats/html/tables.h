@@ -7,7 +7,6 @@
 struct tl_html_table {
     const char *name;
     const char *type;
-    const char *by; /* unless NULL, only the records with this `by` */
     /* Separated by spaces. A suffix says how a field is treated:
      *   @source @track @node @edge   an id, which reaches the view as that object
      *   @histogram                   a sketch, coarsened
@@ -22,6 +21,7 @@ struct tl_html_table {
     const char *weight;
     double (*weigh)(struct tl_html_data *data);
     size_t most_rows, most_kib;
+    bool has_rest;       /* `other_names` records count rows that the summary left out */
     bool follows_detail; /* every row is kept if --detail was given */
 };
 

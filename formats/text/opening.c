@@ -40,12 +40,9 @@ static void write_filter(struct tl_report *report)
 static void write_contents(struct tl_report *report)
 {
     int64_t spans = 0, tracks = 0, longest = 0;
-    for (size_t at = 0; tl_report_next(report, "stat", &at);) {
-        if (tl_field_is(&report->fields, "by", "track")) {
-            spans += tl_field_int(&report->fields, "count", 0) +
-                     tl_field_int(&report->fields, "open", 0);
-            tracks++;
-        }
+    for (size_t at = 0; tl_report_next(report, "stat by track", &at); tracks++) {
+        spans +=
+            tl_field_int(&report->fields, "count", 0) + tl_field_int(&report->fields, "open", 0);
     }
     int64_t counters = 0;
     TL_EACH (track, report->results->catalog->tracks.all)

@@ -25,8 +25,8 @@ static void write_ranking(struct tl_report *report, const struct tl_node_results
     struct tl_fields *stat = &report->fields;
     struct tl_rows rows = {0};
     int64_t all_work = 0;
-    for (size_t at = 0; tl_report_next(report, "stat", &at);) {
-        if (tl_field_is(stat, "by", "node") && tl_node_result_of(nodes, stat, "node")) {
+    for (size_t at = 0; tl_report_next(report, "stat by node", &at);) {
+        if (tl_node_result_of(nodes, stat, "node")) {
             all_work += tl_report_work(report);
             tl_report_choose(report, &rows, at, tl_report_rank(report));
         }

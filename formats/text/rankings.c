@@ -26,14 +26,20 @@ static void put_key(struct tl_report *report, struct tl_grid *grid, const char *
     free(fields);
 }
 
-/* `kind` may be NULL. */
+/* `kind` is NULL unless it is by name. */
 static void write_ranking(struct tl_report *report, const char *by, const char *kind,
                           const char *title)
 {
     struct tl_fields *stat = &report->fields;
     struct tl_rows rows = {0};
-    int64_t all_work = 0;
-    for (size_t at = 0; tl_report_next(report, "stat", &at);) {
+    int64_t all_work = 0, others = 0;
+    for (size_t at = 0; kind && tl_report_next(report, "other_names", &at);) {
+        if (tl_field_is(stat, "kind", kind)) {
+            all_work += tl_report_work(report);
+            others += tl_field_int(stat, "names", 0);
+        }
+    }
+    for (size_t at = 0; tl_report_next(report, kind ? "stat by name" : "stat by fields", &at);) {
         if (tl_field_is(stat, "by", by) && (!kind || tl_field_is(stat, "kind", kind)) &&
             !tl_field_json(stat, "activity").p) {
             all_work += tl_report_work(report);
@@ -56,7 +62,7 @@ static void write_ranking(struct tl_report *report, const char *by, const char *
         tl_cell_count(&grid, open ? open : TL_NONE);
         put_key(report, &grid, by);
     }
-    tl_page_grid(&report->page, &grid, rows.n);
+    tl_page_grid(&report->page, &grid, rows.n + (size_t)others);
 }
 
 void tl_section_names(struct tl_report *report)
@@ -69,13 +75,9 @@ void tl_section_names(struct tl_report *report)
 
 void tl_section_groups(struct tl_report *report)
 {
-    static const char *const usual[] = {"name", "node", "node,source", "track", "process"};
     struct tl_table groupings = {0};
-    for (size_t at = 0; tl_report_next(report, "stat", &at);) {
-        struct tl_str by = tl_field_text(&report->fields, "by");
-        if (by.p && tl_str_index(by, usual, TL_COUNT(usual)) < 0)
-            tl_table_get(&groupings, by, sizeof(struct tl_key), NULL);
-    }
+    for (size_t at = 0; tl_report_next(report, "stat by fields", &at);)
+        tl_table_get(&groupings, tl_field_text(&report->fields, "by"), sizeof(struct tl_key), NULL);
     TL_EACH (by, groupings.all)
         write_ranking(report, ((struct tl_key *)*by)->text.p, NULL, "Time");
     tl_table_free(&groupings);
@@ -91,9 +93,8 @@ void tl_section_tracks(struct tl_report *report)
     struct tl_catalog *catalog = report->results->catalog;
     struct tl_fields *stat = &report->fields;
     struct tl_rows rows = {0};
-    for (size_t at = 0; tl_report_next(report, "stat", &at);) {
-        const struct tl_track *track =
-            tl_field_is(stat, "by", "track") ? tl_field_track(catalog, stat, "track") : NULL;
+    for (size_t at = 0; tl_report_next(report, "stat by track", &at);) {
+        const struct tl_track *track = tl_field_track(catalog, stat, "track");
         if (track && tl_track_does_work(track->kind) && tl_field_int(stat, "busy", 0) > 0)
             tl_report_choose(report, &rows, at, tl_field_real(stat, "busy", 0));
     }

@@ -56,9 +56,8 @@ void tl_section_cpus(struct tl_report *report)
                                                {"source", TL_COLUMN_TEXT}};
     struct tl_rows rows = {0};
     struct tl_map frequencies = {0};
-    for (size_t at = 0; tl_report_next(report, "stat", &at);) {
-        const struct tl_track *track =
-            tl_field_is(&report->fields, "by", "track") ? track_in_hand(report) : NULL;
+    for (size_t at = 0; tl_report_next(report, "stat by track", &at);) {
+        const struct tl_track *track = track_in_hand(report);
         if (track && track->kind == TL_TRACK_CPU)
             tl_report_choose(report, &rows, at, tl_field_real(&report->fields, "total", 0));
     }
@@ -103,11 +102,10 @@ void tl_section_processes(struct tl_report *report)
     struct tl_fields *stat = &report->fields;
     struct tl_rows rows = {0};
     int64_t all = 0;
-    for (size_t at = 0; tl_report_next(report, "stat", &at);)
-        if (tl_field_is(stat, "by", "process")) {
-            all += tl_field_int(stat, "total", 0);
-            tl_report_choose(report, &rows, at, tl_field_real(stat, "total", 0));
-        }
+    for (size_t at = 0; tl_report_next(report, "stat by process", &at);) {
+        all += tl_field_int(stat, "total", 0);
+        tl_report_choose(report, &rows, at, tl_field_real(stat, "total", 0));
+    }
     if (rows.n)
         tl_page_heading(&report->page, "Processes by CPU time");
     struct tl_grid grid = TL_GRID(columns);

@@ -21,7 +21,8 @@ void tl_finish_stages(struct tl_reader *reader, const struct tl_stage_options *o
     struct tl_stage *stages = tl_all_stages_new(reader, options);
     for (const struct tl_record *record; (record = tl_reader_next(reader));)
         if (record->kind < TL_DECLARATION ||
-            (tl_reader_fields(reader) && !tl_str_is(record->type, "running")))
+            (tl_reader_fields(reader) && !tl_str_is(record->type, "running") &&
+             !(options->most_names && tl_str_is(record->type, "frame"))))
             tl_stage_step(stages, reader, record, &results->text, true);
     stages->snapshot(stages, &results->text, true);
     stages->free(stages);
@@ -96,6 +97,9 @@ int tl_render_main(int argc, char **argv, const struct tl_renderer *renderer)
     tl_pipe_open(&pipe, &command, argc, argv);
     if (renderer->prepare)
         renderer->prepare(renderer->context, &command);
+
+    if (!renderer->wants_every_name || !renderer->wants_every_name(renderer->context))
+        options.most_names = TL_NAMES_IN_A_REPORT;
 
     struct tl_results results;
     if (period_ns > 0)

@@ -15,6 +15,10 @@ struct tl_stage_options {
     TL_VEC(int64_t) ranks; /* in order of stage */
     bool for_report;       /* set by renderers: results that no report shows may be left out */
 
+    /* Unless 0, `stat` is written for only so many names of a kind, those with most work, and
+     * `other_names` for the rest. */
+    size_t most_names;
+
     struct tl_option rows[8]; /* for tl_command.shared_options */
 };
 

@@ -123,18 +123,6 @@ static void claim_memory(struct tl_block *block)
     open_slab->blocks++;
 }
 
-struct tl_block tl_block_store(struct tl_str bytes)
-{
-    struct tl_block block = {.size = bytes.n};
-    pthread_mutex_lock(&memory_lock);
-    claim_memory(&block);
-    pthread_mutex_unlock(&memory_lock);
-    if (!block.memory)
-        block.offset = claim_disk(bytes.n);
-    tl_block_write(&block, 0, bytes.p, bytes.n);
-    return block;
-}
-
 static void transfer(bool writing, char *bytes, size_t count, uint64_t offset)
 {
     for (size_t done = 0; done < count;) {
@@ -147,6 +135,19 @@ static void transfer(bool writing, char *bytes, size_t count, uint64_t offset)
             fail();
         done += moved > 0 ? (size_t)moved : 0;
     }
+}
+
+struct tl_block tl_block_store(struct tl_str bytes)
+{
+    struct tl_block block = {.size = bytes.n};
+    pthread_mutex_lock(&memory_lock);
+    claim_memory(&block);
+    pthread_mutex_unlock(&memory_lock);
+    if (block.memory)
+        tl_copy(block.memory, bytes);
+    else
+        transfer(true, (char *)bytes.p, bytes.n, block.offset = claim_disk(bytes.n));
+    return block;
 }
 
 void tl_block_read(const struct tl_block *block, size_t at, void *out, size_t count)
@@ -164,14 +165,6 @@ struct tl_str tl_block_bytes(const struct tl_block *block, struct tl_buf *room)
     room->n = 0;
     transfer(false, tl_buf_room(room, block->size), block->size, block->offset);
     return (struct tl_str){room->p, block->size};
-}
-
-void tl_block_write(struct tl_block *block, size_t at, const void *bytes, size_t count)
-{
-    if (block->memory)
-        memcpy(block->memory + at, bytes, count);
-    else
-        transfer(true, (char *)bytes, count, block->offset + at);
 }
 
 void tl_block_free(struct tl_block *block)

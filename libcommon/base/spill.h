@@ -19,7 +19,6 @@ struct tl_block tl_block_store(struct tl_str bytes);
 void tl_block_read(const struct tl_block *block, size_t at, void *out, size_t count);
 /* All of it, padded. It is read into `room` if it is on disk. */
 struct tl_str tl_block_bytes(const struct tl_block *block, struct tl_buf *room);
-void tl_block_write(struct tl_block *block, size_t at, const void *bytes, size_t count);
 void tl_block_free(struct tl_block *block);
 
 /* TMPDIR, or else /tmp. */

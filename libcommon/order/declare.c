@@ -32,6 +32,8 @@ void tl_declare_lane(struct tl_recorder *recorder, struct tl_lane *lane, struct 
     const struct tl_track_spec *spec = &entry->spec;
     tl_id_write(lane->id,
                 tl_hash_number(tl_hash(recorder->source_hash, entry->key.text), lane->number));
+    lane->activity = (uint8_t)spec->activity;
+    lane->work_class = (uint8_t)spec->work_class;
     tl_record_open(out, "track");
     tl_put_word(out, "track", lane->id);
     tl_put_word(out, "source", recorder->source);

@@ -21,7 +21,8 @@ struct tl_lane {
     TL_VEC(struct tl_level) stack;
     uint32_t track, number;
     uint64_t scope;
-    char id[TL_ID_LENGTH + 1]; /* empty until it is declared */
+    char id[TL_ID_LENGTH + 1];    /* empty until it is declared */
+    uint8_t activity, work_class; /* from then on, those of its tl_track_spec */
 };
 
 struct tl_lane_queue {

@@ -8,8 +8,9 @@ static void keep_result(struct tl_nesting *nesting, const struct tl_level *level
     if (block == times->blocks.n)
         times->current.at[index] = level->in_children;
     else
-        tl_block_write(&times->blocks.at[block], index * sizeof(int64_t), &level->in_children,
-                       sizeof(int64_t));
+        tl_sorter_add(&times->late,
+                      (struct tl_sort_key){{level->number, (uint64_t)level->in_children}},
+                      tl_sorter_room(&times->late, 0));
 }
 
 static void store_block(struct tl_self_times *times)
@@ -47,6 +48,8 @@ int64_t tl_self_times_compute(struct tl_self_times *times, struct tl_sorter *out
     tl_nesting_free(&times->nesting);
     if (times->current.n)
         store_block(times);
+    times->late_merge = tl_merge_new(&times->late);
+    times->next_late = tl_merge_next(times->late_merge);
     return horizon <= limit ? limit : quiet;
 }
 
@@ -57,12 +60,19 @@ void tl_self_times_load(struct tl_self_times *times)
     times->next = 0;
     tl_block_read(block, 0, times->current.at, block->size);
     tl_block_free(block);
+    for (const struct tl_sorted *late;
+         (late = times->next_late) &&
+         late->key.word[0] / TL_SELF_TIMES_PER_BLOCK < times->next_block;
+         times->next_late = tl_merge_next(times->late_merge))
+        times->current.at[late->key.word[0] % TL_SELF_TIMES_PER_BLOCK] = (int64_t)late->key.word[1];
 }
 
 void tl_self_times_free(struct tl_self_times *times)
 {
     TL_EACH (block, times->blocks)
         tl_block_free(block);
+    tl_merge_free(times->late_merge);
+    tl_sorter_free(&times->late);
     free(times->blocks.at);
     free(times->current.at);
 }

@@ -12,6 +12,10 @@ struct tl_self_times {
     TL_VEC(struct tl_block) blocks;
     TL_VEC(int64_t) current; /* the block being filled, and later the one being read */
     size_t next_block, next;
+    /* Results that came after their block was stored, as keys: the span's number, then the time. */
+    struct tl_sorter late;
+    struct tl_merge *late_merge;
+    const struct tl_sorted *next_late;
 };
 
 /* Consumes `outline`. Returns the latest time, up to `limit`, that no span runs across. */

@@ -226,12 +226,12 @@ TL_INLINE struct tl_path *find_path(struct tl_writer *writer, struct tl_path *pa
 }
 
 static char *write_rare_members(const struct tl_writer *writer, char *out,
-                                const struct tl_item *span, const struct tl_track_spec *spec)
+                                const struct tl_item *span, const struct tl_lane *lane)
 {
     enum tl_activity activity = span->flags >> TL_ACTIVITY_SHIFT & 3;
     enum tl_class work_class = span->flags >> TL_CLASS_SHIFT & 7;
-    activity = activity ? activity : spec->activity;
-    work_class = work_class ? work_class : spec->work_class;
+    activity = activity ? activity : lane->activity;
+    work_class = work_class ? work_class : lane->work_class;
     if (activity)
         out = write_word(out, "activity", tl_activity_words[activity]);
     else if (work_class)
@@ -263,9 +263,8 @@ TL_INLINE void on_span(struct tl_writer *writer, const struct tl_item *span, int
     out = write_step(writer, out, span->flags & TL_HAS_LAUNCH ? span->launched : span->ts);
     if (span->flags & TL_HAS_CPU)
         out = NUMBER(out, "cpu_dur", span->cpu);
-    const struct tl_track_spec *spec = tl_spec_at(writer->recorder, span->track);
-    if (span->flags & RARE || spec->activity || spec->work_class)
-        out = write_rare_members(writer, out, span, spec);
+    if (span->flags & RARE || lane->activity || lane->work_class)
+        out = write_rare_members(writer, out, span, lane);
     if (span->members.n)
         out = tl_copy_padded(out, span->members);
     if (span->args.n)

@@ -35,9 +35,8 @@ void tl_node_results_gather(struct tl_node_results *all, const struct tl_results
     build_tree(all);
     struct tl_fields fields = {0};
     struct tl_node_result *result;
-    for (size_t at = 0; tl_results_next(results, "stat", &at, &fields);) {
-        if (tl_field_is(&fields, "by", "node") &&
-            (result = tl_node_result_of(all, &fields, "node"))) {
+    for (size_t at = 0; tl_results_next(results, "stat by node", &at, &fields);) {
+        if ((result = tl_node_result_of(all, &fields, "node"))) {
             result->count = tl_field_int(&fields, "count", 0);
             result->self = tl_field_int(&fields, "self", 0);
             result->total = tl_field_int(&fields, "inclusive", 0);

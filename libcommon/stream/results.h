@@ -3,8 +3,11 @@
 
 #include "stream/reader.h"
 
+#define TL_NAMES_IN_A_REPORT 20000
+
 struct tl_result {
-    struct tl_str type, line; /* the line is padded and valid JSON */
+    struct tl_str line; /* padded and valid JSON */
+    size_t next;        /* 1 + the index of the next record of its type, or 0 */
 };
 
 struct tl_results {
@@ -22,7 +25,10 @@ void tl_results_free(struct tl_results *results);
 
 /* Parses the next record of `type` into `fields`, from `*position` on, which starts at 0:
  *
- *     for (size_t at = 0; tl_results_next(results, "stat", &at, &fields);) */
+ *     for (size_t at = 0; tl_results_next(results, "flow", &at, &fields);)
+ *
+ * The types of `stat` records are "stat by name" and so on, and for every --by, "stat by fields".
+ */
 bool tl_results_next(const struct tl_results *results, const char *type, size_t *position,
                      struct tl_fields *fields);
 

@@ -48,8 +48,8 @@ static struct tl_str folded(struct matcher *matcher, struct tl_str name, bool ev
 static bool next_name(struct matcher *matcher, size_t *at, struct tl_str *name)
 {
     struct tl_fields *stat = &matcher->fields;
-    while (tl_results_next(&matcher->run->results, "stat", at, stat))
-        if (tl_field_is(stat, "by", "name") && !tl_field_json(stat, "activity").p &&
+    while (tl_results_next(&matcher->run->results, "stat by name", at, stat))
+        if (!tl_field_json(stat, "activity").p &&
             !tl_table_find(&matcher->node_names, *name = tl_field_text(stat, "name")))
             return true;
     return false;
@@ -153,14 +153,15 @@ static void add_run(struct matcher *matcher)
         add_stat(figures_of(matcher, "name", tl_field_text(stat, "kind"),
                             common_name(matcher, name), NULL, TL_NO_STR),
                  stat);
-    for (size_t at = 0; tl_results_next(results, "stat", &at, stat);) {
+    for (size_t at = 0; tl_results_next(results, "stat by node", &at, stat);) {
         const struct tl_node *node = tl_field_node(results->catalog, stat, "node");
-        if (tl_field_is(stat, "by", "node") && node)
+        if (node)
             add_stat(figures_of(matcher, "node", TL_NO_STR, tl_node_label(node), node, TL_NO_STR),
                      stat);
-        else if (tl_field_is(stat, "by", "process") && (name = tl_field_text(stat, "process")).p)
-            add_stat(figures_of(matcher, "process", TL_NO_STR, name, NULL, TL_NO_STR), stat);
     }
+    for (size_t at = 0; tl_results_next(results, "stat by process", &at, stat);)
+        if ((name = tl_field_text(stat, "process")).p)
+            add_stat(figures_of(matcher, "process", TL_NO_STR, name, NULL, TL_NO_STR), stat);
     add_peaks(matcher);
 }
 

@@ -31,9 +31,11 @@ static void write_summary(const struct tl_results *results, struct tl_buf *out)
     struct tl_fields fields = {0};
     TL_EACH (record, results->records) {
         bool is_earlier_diff =
-            tl_str_is(record->type, "delta") || tl_str_is(record->type, "comparison") ||
-            (tl_str_is(record->type, "finding") && tl_fields_parse(&fields, record->line) &&
-             tl_field_is(&fields, "stage", TL_DIFF_STAGE));
+            !tl_str_starts(record->line, TL_TYPE_FIRST "sta") && /* the bulk: stat and stack */
+            tl_fields_parse(&fields, record->line) &&
+            (tl_field_is(&fields, "type", "delta") || tl_field_is(&fields, "type", "comparison") ||
+             (tl_field_is(&fields, "type", "finding") &&
+              tl_field_is(&fields, "stage", TL_DIFF_STAGE)));
         if (!is_earlier_diff)
             tl_buf_line(out, record->line);
     }

@@ -9,9 +9,8 @@ static void measure(struct tl_diff_run *run)
     for (size_t at = 0; tl_results_next(&run->results, "mark", &at, &fields);)
         if (tl_field_is(&fields, "kind", "step"))
             tl_table_get(&steps, tl_field_json(&fields, "step"), sizeof(struct tl_key), NULL);
-    for (size_t at = 0; tl_results_next(&run->results, "stat", &at, &fields);)
-        if (tl_field_is(&fields, "by", "track") &&
-            tl_field_track(run->results.catalog, &fields, "track") &&
+    for (size_t at = 0; tl_results_next(&run->results, "stat by track", &at, &fields);)
+        if (tl_field_track(run->results.catalog, &fields, "track") &&
             tl_field_track(run->results.catalog, &fields, "track")->kind != TL_TRACK_ASYNC)
             run->work += tl_field_int(&fields, "busy", 0);
     run->steps = (int64_t)steps.all.n;

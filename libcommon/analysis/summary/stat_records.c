@@ -91,52 +91,29 @@ static void write_stat(struct tl_buf *out, struct tl_catalog *catalog, struct tl
     tl_record_close(out);
 }
 
-/* By grouping, subject, and source or kind. The caller frees it. */
-static struct tl_ranked *sort_groups(const struct tl_stats *stats)
-{
-    const struct tl_catalog *catalog = stats->context->catalog;
-    uint32_t *names = tl_table_ranks(&catalog->names), *nodes = tl_table_ranks(&catalog->nodes),
-             *tracks = tl_table_ranks(&catalog->tracks),
-             *fields = tl_table_ranks(&stats->field_keys),
-             *sources = tl_table_ranks(&catalog->sources);
-    const uint32_t *subjects[] = {
-        [TL_BY_NAME] = names,    [TL_BY_NODE] = nodes,   [TL_BY_NODE_SOURCE] = nodes,
-        [TL_BY_PROCESS] = names, [TL_BY_TRACK] = tracks, [TL_BY_FIELDS] = fields};
-    struct tl_ranked *order = tl_alloc(stats->groups.n * sizeof *order), *next = order;
-    TL_EACH (stat, stats->groups) {
-        uint64_t subject = subjects[stat->by][stat->key >> 32];
-        uint32_t variant = stat->source ? sources[stat->source->id.index] : stat->kind;
-        *next++ = (struct tl_ranked){(uint64_t)stat->by << 61 | subject << 29 | variant, stat};
-    }
-    free(names);
-    free(nodes);
-    free(tracks);
-    free(fields);
-    free(sources);
-    tl_ranked_sort(order, stats->groups.n);
-    return order;
-}
-
-/* By their group's place in `groups`, then by source. The caller frees it. */
-static struct tl_ranked *sort_cells(const struct tl_stats *stats, const struct tl_ranked *groups)
-{
-    uint32_t *places = tl_alloc(stats->groups.n * sizeof *places);
-    for (size_t i = 0; i < stats->groups.n; i++)
-        places[(struct tl_stat *)groups[i].item - stats->groups.at] = (uint32_t)i;
-    struct tl_ranked *order = tl_alloc(stats->cells.n * sizeof *order), *next = order;
-    TL_EACH (cell, stats->cells) {
-        const struct tl_track *track = stats->context->catalog->tracks.all.at[cell->key >> 32];
-        *next++ =
-            (struct tl_ranked){tl_map_key(places[cell->group - 1], track->source->id.index), cell};
-    }
-    free(places);
-    tl_ranked_sort(order, stats->cells.n);
-    return order;
-}
-
 struct cell_walk {
     const struct tl_ranked *next, *end;
 };
+
+/* Those of `groups`, by their group's place there, then by source. The caller frees it. */
+static struct tl_ranked *sort_cells(const struct tl_stats *stats, const struct tl_ranked *groups,
+                                    size_t count, struct cell_walk *walk)
+{
+    uint32_t *places = tl_alloc(stats->groups.n * sizeof *places); /* plus one */
+    for (size_t i = 0; i < count; i++)
+        places[(struct tl_stat *)groups[i].item - stats->groups.at] = (uint32_t)i + 1;
+    struct tl_ranked *order = tl_alloc(stats->cells.n * sizeof *order), *end = order;
+    TL_EACH (cell, stats->cells) {
+        const struct tl_track *track = stats->context->catalog->tracks.all.at[cell->key >> 32];
+        if (places[cell->group - 1])
+            *end++ = (struct tl_ranked){
+                tl_map_key(places[cell->group - 1] - 1, track->source->id.index), cell};
+    }
+    free(places);
+    tl_ranked_sort(order, (size_t)(end - order));
+    *walk = (struct cell_walk){order, end};
+    return order;
+}
 
 static struct tl_spread spread_of(const struct tl_stats *stats, const struct tl_stat *stat,
                                   size_t place, struct cell_walk *cells)
@@ -176,10 +153,12 @@ TL_INLINE void fetch_ahead(const struct tl_stats *stats, const struct tl_ranked 
 void tl_stats_write(void *state, struct tl_buf *out)
 {
     struct tl_stats *stats = state;
-    struct tl_ranked *groups = sort_groups(stats), *cells = sort_cells(stats, groups);
-    struct cell_walk walk = {cells, cells + stats->cells.n};
-    for (size_t i = 0; i < stats->groups.n; i++) {
-        fetch_ahead(stats, groups + i, stats->groups.n - i);
+    size_t count;
+    struct tl_ranked *groups = tl_stats_choose(stats, out, &count);
+    struct cell_walk walk;
+    struct tl_ranked *cells = sort_cells(stats, groups, count, &walk);
+    for (size_t i = 0; i < count; i++) {
+        fetch_ahead(stats, groups + i, count - i);
         struct tl_spread spread = spread_of(stats, groups[i].item, i, &walk);
         write_stat(out, stats->context->catalog, groups[i].item, &spread);
     }

@@ -3,6 +3,7 @@
 
 #include "analysis/summary/fold.h"
 #include "base/distribution.h"
+#include "base/ranked.h"
 #include "base/rows.h"
 
 /* In the order that they are written. */
@@ -99,6 +100,9 @@ struct tl_stat *tl_stats_group_of_result(struct tl_stats *stats, struct tl_field
 bool tl_stats_is_default(const char *by);
 /* Puts `by` and the fields that it stands for. */
 void tl_stat_put_key(struct tl_buf *out, const struct tl_stat *stat);
+
+/* The `count` groups to write, in order; the caller frees it. Writes `other_names` for the rest. */
+struct tl_ranked *tl_stats_choose(const struct tl_stats *stats, struct tl_buf *out, size_t *count);
 
 void tl_stats_merge(void *stats, struct tl_fields *result);
 void tl_stats_write(void *stats, struct tl_buf *out);
