@@ -74,7 +74,7 @@ static bool read_sample(const json_t *memory, size_t series, size_t index, struc
     double bytes = (double)(float)json_number_value(fraction) * (double)out->max;
     if (!fraction || (out->max && !json_is_number(fraction)) || !(fabs(bytes) < (double)TL_LATEST))
         return false;
-    out->current = is_newest ? json_integer_value(newest) : out->max ? llround(bytes) : TL_NONE;
+    out->current = is_newest ? whole_value(newest) : out->max ? llround(bytes) : TL_NONE;
     return true;
 }
 
