@@ -86,13 +86,14 @@ static void pack_details(const struct tl_html_data *data, struct tl_buf *gzip, s
 static void put_viewer(struct tl_buf *out, bool is_live)
 {
     struct tl_str page = {(const char *)viewer, sizeof viewer};
-    const char *policy = tl_str_find(page, "script-src");
+    const char *policy = tl_str_find(page, "script-src"), *probe = tl_str_find(page, "<script>");
     tl_buf_add(out, tl_str_between(page.p, policy));
     tl_buf_puts(out, is_live ? "frame-src 'self' file:; " : "");
-    tl_buf_add(out, tl_str_between(policy, page.p + page.n));
+    tl_buf_add(out, tl_str_between(policy, probe));
     if (is_live)
         tl_buf_printf(out, "<template id=\"revision\" title=\"%lld\"></template>\n",
                       (long long)tl_clock_ns());
+    tl_buf_add(out, tl_str_between(probe, page.p + page.n));
 }
 
 void tl_html_write(struct tl_results *results, struct tl_buf *out)

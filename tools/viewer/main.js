@@ -2,18 +2,16 @@ import { buildModel } from "./model/model.js";
 import { unpackData } from "./model/unpack.js";
 import { startShell } from "./shell.js";
 import { h } from "./ui/dom.js";
-import { answerProbe, followFile, isProbe } from "./ui/live.js";
+import { followFile } from "./ui/live.js";
 import { VIEWS } from "./views/views.js";
 
-if (isProbe) answerProbe();
-else
-  unpackData().then(
-    (data) => {
-      startShell(buildModel(data), VIEWS);
-      followFile();
-    },
-    () =>
-      document.body.append(
-        h("p.empty", "This report cannot be read. The file may have been cut short."),
-      ),
-  );
+unpackData().then(
+  (data) => {
+    startShell(buildModel(data), VIEWS);
+    followFile();
+  },
+  () =>
+    document.body.append(
+      h("p.empty", "This report cannot be read. The file may have been cut short."),
+    ),
+);

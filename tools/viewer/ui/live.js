@@ -1,20 +1,17 @@
 // A page written with --every reloads when its file changes. A page on disk may not fetch itself,
-// but it may show itself in a frame, and the copy in there says which revision it is.
+// but it may show itself in a frame, and the copy in there says which revision it is; see probe.js.
 
 import { h } from "./dom.js";
 import { state } from "./state.js";
 
 const PROBE = "tracelines-probe";
-const PAUSE_MS = 250;
+const PAUSE_MS = 150;
 const PROBE_TIMEOUT_MS = 5000;
 const HANDS_ON_MS = 700;
 const MENU_OPEN_MS = 5000;
 
-export const isProbe = window.name === PROBE && parent !== window;
 /** Undefined once the recording has ended. */
 export const revision = document.getElementById("revision")?.title;
-
-export const answerProbe = () => parent.postMessage({ revision }, "*");
 
 /** @returns {Promise<boolean>} */
 function hasChanged() {
