@@ -95,8 +95,20 @@ struct perfetto_decoder {
 #define PERFETTO_PROBLEM(decoder, what, ...)                                                       \
     tl_recorder_problem((decoder)->recorder, what, &(decoder)->place, __VA_ARGS__)
 
-/* packet.c. A kernel bundle that can be read out of turn is returned in `bundle`, unless NULL. */
-void perfetto_packet(struct perfetto_decoder *decoder, struct tl_str packet, struct tl_str *bundle);
+/* Fields come in any order, so they are gathered first, which needs no turn. */
+struct perfetto_packet {
+    uint32_t sequence, clock, kind;
+    bool has_timestamp, follows_loss, is_first, malformed;
+    uint64_t timestamp, flags, machine;
+    struct tl_str payload, interned, defaults;
+    const char *end;
+};
+
+/* packet.c */
+void perfetto_gather(struct perfetto_packet *packet, struct tl_str bytes);
+/* A kernel bundle that can be read out of turn is returned in `bundle`, unless NULL. */
+void perfetto_packet(struct perfetto_decoder *decoder, const struct perfetto_packet *packet,
+                     struct tl_str *bundle);
 /* Hands over what was held back, and frees the decoder. */
 void perfetto_finish(struct perfetto_decoder *decoder, struct perfetto_bundles *bundles);
 

@@ -6,62 +6,54 @@
 
 enum { UNPACKED_BYTES = 64 << 10 };
 
-/* Fields come in any order, so they are gathered first. */
-struct packet {
-    uint32_t sequence, clock, kind;
-    uint64_t timestamp, flags, machine;
-    bool has_timestamp, follows_loss, is_first;
-    struct tl_str payload, interned, defaults;
-};
-
-TL_INLINE struct packet gather(struct tl_str bytes, bool *malformed)
+void perfetto_gather(struct perfetto_packet *packet, struct tl_str bytes)
 {
-    struct packet packet = {0};
-    PB_EACH (at, bytes, malformed) {
+    *packet = (struct perfetto_packet){.end = bytes.p + bytes.n};
+    PB_EACH (at, bytes, &packet->malformed) {
         switch (at.field) {
         case PACKET_TIMESTAMP:
-            packet.timestamp = at.value;
-            packet.has_timestamp = true;
+            packet->timestamp = at.value;
+            packet->has_timestamp = true;
             break;
         case PACKET_SEQUENCE:
-            packet.sequence = (uint32_t)at.value;
+            packet->sequence = (uint32_t)at.value;
             break;
         case PACKET_SEQUENCE_FLAGS:
-            packet.flags |= at.value;
+            packet->flags |= at.value;
             break;
         case PACKET_STATE_CLEARED:
-            packet.flags |= at.value ? SEQUENCE_CLEARED : 0;
+            packet->flags |= at.value ? SEQUENCE_CLEARED : 0;
             break;
         case PACKET_PREVIOUS_DROPPED:
-            packet.follows_loss = at.value;
+            packet->follows_loss = at.value;
             break;
         case PACKET_FIRST_ON_SEQUENCE:
-            packet.is_first = at.value;
+            packet->is_first = at.value;
             break;
         case PACKET_CLOCK:
-            packet.clock = (uint32_t)at.value;
+            packet->clock = (uint32_t)at.value;
             break;
         case PACKET_MACHINE:
-            packet.machine = at.value;
+            packet->machine = at.value;
             break;
         case PACKET_INTERNED_DATA:
-            packet.interned = at.bytes;
+            packet->interned = at.bytes;
             break;
         case PACKET_DEFAULTS:
-            packet.defaults = at.bytes;
+            packet->defaults = at.bytes;
             break;
         default:
             if (at.type == PB_BYTES) {
-                packet.kind = at.field;
-                packet.payload = at.bytes;
+                packet->kind = at.field;
+                packet->payload = at.bytes;
             }
         }
     }
-    return packet;
 }
 
 /* False if the packet needs state that was lost. */
-TL_INLINE bool update_sequence(struct perfetto_decoder *decoder, const struct packet *packet)
+TL_INLINE bool update_sequence(struct perfetto_decoder *decoder,
+                               const struct perfetto_packet *packet)
 {
     if (TL_UNLIKELY(!decoder->sequence || decoder->sequence->id != packet->sequence))
         decoder->sequence = perfetto_sequence(decoder, packet->sequence);
@@ -79,7 +71,7 @@ TL_INLINE bool update_sequence(struct perfetto_decoder *decoder, const struct pa
     return sequence->is_valid || !(packet->flags & SEQUENCE_NEEDS_STATE);
 }
 
-static void on_compressed(struct perfetto_decoder *decoder, const struct packet *packet)
+static void on_compressed(struct perfetto_decoder *decoder, const struct perfetto_packet *packet)
 {
     struct tl_error error;
     if (!tl_input_expands_sanely(decoder->packed, decoder->unpacked, &error)) {
@@ -90,9 +82,13 @@ static void on_compressed(struct perfetto_decoder *decoder, const struct packet 
                                                  packet->kind == PACKET_ZSTD ? TL_ZSTD : TL_ZLIB);
     struct tl_str packets;
     enum perfetto_frame frame;
-    while ((frame = perfetto_take_packets(input, UNPACKED_BYTES, &packets)) == PERFETTO_PACKET)
-        PB_EACH (at, packets, &decoder->malformed)
-            perfetto_packet(decoder, at.bytes, NULL);
+    while ((frame = perfetto_take_packets(input, UNPACKED_BYTES, &packets)) == PERFETTO_PACKET) {
+        PB_EACH (at, packets, &decoder->malformed) {
+            struct perfetto_packet inner;
+            perfetto_gather(&inner, at.bytes);
+            perfetto_packet(decoder, &inner, NULL);
+        }
+    }
     decoder->packed += packet->payload.n;
     decoder->unpacked += input->offset;
     if (input->failed || frame != PERFETTO_NO_MORE)
@@ -103,7 +99,8 @@ static void on_compressed(struct perfetto_decoder *decoder, const struct packet 
 }
 
 /* The pids, CPUs and counters of two machines would be taken for each other's. */
-static bool is_of_first_machine(struct perfetto_decoder *decoder, const struct packet *packet)
+static bool is_of_first_machine(struct perfetto_decoder *decoder,
+                                const struct perfetto_packet *packet)
 {
     if (!decoder->has_machine)
         decoder->machine = packet->machine;
@@ -111,7 +108,7 @@ static bool is_of_first_machine(struct perfetto_decoder *decoder, const struct p
     return packet->machine == decoder->machine;
 }
 
-static void on_bundle(struct perfetto_decoder *decoder, const struct packet *packet,
+static void on_bundle(struct perfetto_decoder *decoder, const struct perfetto_packet *packet,
                       struct tl_str *later)
 {
     struct pb_flat bundle;
@@ -144,7 +141,7 @@ static bool has_flag(struct perfetto_decoder *decoder, struct tl_str message, un
     return pb_number(&flat, field);
 }
 
-static void on_system(struct perfetto_decoder *decoder, const struct packet *packet,
+static void on_system(struct perfetto_decoder *decoder, const struct perfetto_packet *packet,
                       struct perfetto_time time, struct tl_str *bundle)
 {
     if (!is_of_first_machine(decoder, packet))
@@ -163,7 +160,7 @@ static void on_system(struct perfetto_decoder *decoder, const struct packet *pac
         perfetto_system_info(decoder, packet->payload);
 }
 
-static void on_payload(struct perfetto_decoder *decoder, const struct packet *packet,
+static void on_payload(struct perfetto_decoder *decoder, const struct perfetto_packet *packet,
                        struct perfetto_time time, struct tl_str *bundle)
 {
     struct tl_str payload = packet->payload;
@@ -206,7 +203,7 @@ static void on_payload(struct perfetto_decoder *decoder, const struct packet *pa
     }
 }
 
-static void on_packet(struct perfetto_decoder *decoder, const struct packet *packet,
+static void on_packet(struct perfetto_decoder *decoder, const struct perfetto_packet *packet,
                       struct tl_str *bundle)
 {
     if (TL_UNLIKELY(!update_sequence(decoder, packet))) {
@@ -233,11 +230,12 @@ static void on_packet(struct perfetto_decoder *decoder, const struct packet *pac
         on_payload(decoder, packet, time, bundle);
 }
 
-void perfetto_packet(struct perfetto_decoder *decoder, struct tl_str bytes, struct tl_str *bundle)
+void perfetto_packet(struct perfetto_decoder *decoder, const struct perfetto_packet *packet,
+                     struct tl_str *bundle)
 {
-    const struct packet packet = gather(bytes, &decoder->malformed);
+    decoder->malformed |= packet->malformed;
     if (TL_LIKELY(!decoder->malformed))
-        on_packet(decoder, &packet, bundle);
+        on_packet(decoder, packet, bundle);
     if (TL_UNLIKELY(decoder->malformed))
         tl_recorder_damage(decoder->recorder, "malformed_packet", &decoder->place,
                            "expected a well-formed packet; the rest of it is lost");

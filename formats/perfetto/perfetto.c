@@ -5,12 +5,12 @@
  * arguments of Chromium's events are left out. tl-inputs(7) has the details.
  *
  * A packet depends on those before it, so threads take turns with blocks of packets. Out of turn
- * they read the next block, translate kernel bundles and sort what they have gathered. */
+ * they read and split the next block, translate kernel bundles and sort what they have gathered. */
 #include "format.h"
 #include "perfetto/decoder.h"
 #include "perfetto/framing.h"
 
-enum { BLOCK_BYTES = 1 << 20, ORDER_BITS_PER_BLOCK = 36 };
+enum { BLOCK_BYTES = 512 << 10, ORDER_BITS_PER_BLOCK = 36 };
 
 struct shared {
     struct tl_input *input;
@@ -28,6 +28,7 @@ struct block {
     struct tl_buf bytes;
     uint64_t offset;
     size_t ticket;
+    TL_VEC(struct perfetto_packet) packets;
     TL_VEC(struct tl_str) bundles; /* parts of `bytes` */
 };
 
@@ -45,20 +46,26 @@ static bool read_block(struct shared *shared, struct block *block)
     return block->frame != PERFETTO_NO_MORE;
 }
 
+static void gather_packets(struct block *block)
+{
+    block->packets.n = 0;
+    PB_EACH (at, tl_buf_text(&block->bytes), &(bool){false}) /* their framing has been checked */
+        perfetto_gather(TL_APPEND(block->packets), at.bytes);
+}
+
 static void decode_in_turn(struct perfetto_decoder *decoder, struct block *block)
 {
-    struct tl_str packets = tl_buf_text(&block->bytes);
     decoder->place.offset = block->offset;
     if (block->frame != PERFETTO_PACKET)
         tl_recorder_damage(decoder->recorder,
                            block->frame == PERFETTO_CUT ? "cut_short" : "malformed_trace",
                            &decoder->place, "%s", perfetto_frame_message(block->frame));
-    PB_EACH (at, packets, &decoder->malformed) {
+    TL_EACH (packet, block->packets) {
         struct tl_str bundle = TL_NO_STR;
-        perfetto_packet(decoder, at.bytes, &bundle);
+        perfetto_packet(decoder, packet, &bundle);
         if (bundle.n) /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it has just grown */
             *TL_APPEND(block->bundles) = bundle;
-        decoder->place.offset = block->offset + (size_t)(at.p - packets.p);
+        decoder->place.offset = block->offset + (size_t)(packet->end - block->bytes.p);
     }
 }
 
@@ -86,6 +93,7 @@ static void decode_blocks(void *context)
     while (read_block(shared, &block)) {
         bundles.batch.order = (uint64_t)block.ticket << ORDER_BITS_PER_BLOCK;
         tl_feed_seek(feed, bundles.batch.order);
+        gather_packets(&block);
         tl_turn_wait(&shared->turns, block.ticket);
         shared->decoder.feed = feed;
         shared->decoder.bundles = &bundles;
@@ -99,6 +107,7 @@ static void decode_blocks(void *context)
     perfetto_bundles_adopt(&shared->all, &bundles);
     pthread_mutex_unlock(&shared->lock);
     tl_buf_free(&block.bytes);
+    free(block.packets.at);
     free(block.bundles.at);
     tl_feed_free(feed);
 }

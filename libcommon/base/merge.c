@@ -57,7 +57,7 @@ static void load_more(const struct tl_merge *merge, struct cursor *cursor, size_
     if (held)
         memmove(cursor->piece.p, cursor->next, held);
     cursor->piece.n = held;
-    tl_block_read(&cursor->run->block, cursor->loaded, tl_buf_room(&cursor->piece, count), count);
+    tl_block_take(&cursor->run->block, cursor->loaded, tl_buf_room(&cursor->piece, count), count);
     cursor->loaded += count;
     cursor->next = cursor->piece.p;
     cursor->end = cursor->next + held + count;

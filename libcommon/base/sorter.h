@@ -25,8 +25,8 @@ struct tl_sorter {
     TL_VEC(struct tl_sort_run) runs;
 };
 
-#define TL_BATCH_ITEMS (16U << 10)
-#define TL_BATCH_BYTES (1U << 20)
+#define TL_BATCH_ITEMS (32U << 10)
+#define TL_BATCH_BYTES (2U << 20)
 
 /* Maps signed numbers to key words in the same order, and back. */
 TL_INLINE uint64_t tl_sort_word(int64_t number)
@@ -51,15 +51,16 @@ TL_INLINE int tl_sort_compare(const struct tl_sort_key *a, const struct tl_sort_
 /* Sorts the batch into a run. Happens by itself as the batch fills. */
 void tl_sorter_seal(struct tl_sorter *sorter);
 
-TL_INLINE bool tl_sorter_is_full(const struct tl_sorter *sorter)
+/* Whether the batch has reached a `part`th of its size. */
+TL_INLINE bool tl_sorter_is_full(const struct tl_sorter *sorter, size_t part)
 {
-    return sorter->batch.n >= TL_BATCH_ITEMS || sorter->payloads.n >= TL_BATCH_BYTES;
+    return sorter->batch.n >= TL_BATCH_ITEMS / part || sorter->payloads.n >= TL_BATCH_BYTES / part;
 }
 
 /* Padded room for a payload of up to `most` bytes. Write it, then call tl_sorter_add. */
 TL_INLINE char *tl_sorter_room(struct tl_sorter *sorter, size_t most)
 {
-    if (TL_UNLIKELY(tl_sorter_is_full(sorter)))
+    if (TL_UNLIKELY(tl_sorter_is_full(sorter, 1)))
         tl_sorter_seal(sorter);
     return tl_buf_room(&sorter->payloads, most);
 }

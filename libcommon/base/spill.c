@@ -9,7 +9,13 @@
 #include "base/alloc.h"
 #include "base/diag.h"
 
-enum { SLAB_BYTES = 2 << 20, SLAB_HEADER = 64, ALIGNMENT = 16, MALLOC_BYTES = 4 << 20 };
+enum {
+    SLAB_BYTES = 2 << 20,
+    SLAB_HEADER = 64,
+    ALIGNMENT = 16,
+    EXTENT_BYTES = 32 << 10,
+    MALLOC_BYTES = 4 << 20
+};
 
 /* Small totals come from malloc. Beyond that, blocks share huge pages, because faulting in a
  * hundred megabytes by the small page costs as much as sorting them. */
@@ -25,7 +31,9 @@ static struct tl_slab *open_slab, *spare_slabs;
 /* One file for the whole process, so that thousands of sources need one descriptor. */
 static pthread_mutex_t file_lock = PTHREAD_MUTEX_INITIALIZER;
 static int spill_fd = -1;
-static uint64_t file_end, blocks_on_disk;
+static uint32_t extent_count;
+/* Using these again is quicker than growing the file, as they are in the page cache already. */
+static TL_VEC(uint32_t) free_extents;
 
 void tl_spill_set_budget(size_t bytes)
 {
@@ -54,17 +62,32 @@ int tl_temporary_file(void)
     return fd;
 }
 
-static uint64_t claim_disk(size_t size)
+static size_t extents_in(size_t bytes)
 {
+    return (bytes + EXTENT_BYTES - 1) / EXTENT_BYTES;
+}
+
+static void claim_disk(struct tl_block *block)
+{
+    block->extents = tl_alloc(extents_in(block->size) * sizeof *block->extents);
     pthread_mutex_lock(&file_lock);
     if (spill_fd < 0)
         spill_fd = tl_temporary_file();
-    if (blocks_on_disk++ == 0) /* nothing there is wanted any more */
-        file_end = 0;
-    uint64_t offset = file_end;
-    file_end += size;
+    for (size_t i = 0; i < extents_in(block->size); i++)
+        block->extents[i] = free_extents.n ? free_extents.at[--free_extents.n] : extent_count++;
     pthread_mutex_unlock(&file_lock);
-    return offset;
+}
+
+/* Up to, but not including, extent `end`. */
+static void release_disk(struct tl_block *block, size_t end)
+{
+    if (end <= block->released)
+        return;
+    pthread_mutex_lock(&file_lock);
+    for (size_t i = end; i-- > block->released;)
+        *TL_APPEND(free_extents) = block->extents[i];
+    pthread_mutex_unlock(&file_lock);
+    block->released = end;
 }
 
 static void release_slab(struct tl_slab *slab)
@@ -123,17 +146,22 @@ static void claim_memory(struct tl_block *block)
     open_slab->blocks++;
 }
 
-static void transfer(bool writing, char *bytes, size_t count, uint64_t offset)
+/* Moves `count` bytes from place `at` in the block on, neighbouring extents in one call. */
+static void transfer(const struct tl_block *block, bool writing, char *bytes, size_t at, size_t count)
 {
-    for (size_t done = 0; done < count;) {
-        off_t at = (off_t)(offset + done);
-        ssize_t moved = writing ? pwrite(spill_fd, bytes + done, count - done, at)
-                                : pread(spill_fd, bytes + done, count - done, at);
+    for (size_t end = at + count; at < end;) {
+        size_t first = at / EXTENT_BYTES, next = first + 1;
+        while (next * EXTENT_BYTES < end && block->extents[next] == block->extents[next - 1] + 1)
+            next++;
+        size_t size = TL_MIN(next * EXTENT_BYTES, end) - at;
+        off_t offset = (off_t)block->extents[first] * EXTENT_BYTES + (off_t)(at % EXTENT_BYTES);
+        ssize_t moved = writing ? pwrite(spill_fd, bytes, size, offset) : pread(spill_fd, bytes, size, offset);
         if (moved == 0)
             errno = EIO;
         if (moved <= 0 && errno != EINTR)
             fail();
-        done += moved > 0 ? (size_t)moved : 0;
+        bytes += TL_MAX(moved, 0);
+        at += (size_t)TL_MAX(moved, 0);
     }
 }
 
@@ -143,19 +171,23 @@ struct tl_block tl_block_store(struct tl_str bytes)
     pthread_mutex_lock(&memory_lock);
     claim_memory(&block);
     pthread_mutex_unlock(&memory_lock);
-    if (block.memory)
+    if (block.memory) {
         tl_copy(block.memory, bytes);
-    else
-        transfer(true, (char *)bytes.p, bytes.n, block.offset = claim_disk(bytes.n));
+    } else {
+        claim_disk(&block);
+        transfer(&block, true, (char *)bytes.p, 0, bytes.n);
+    }
     return block;
 }
 
-void tl_block_read(const struct tl_block *block, size_t at, void *out, size_t count)
+void tl_block_take(struct tl_block *block, size_t at, void *out, size_t count)
 {
-    if (block->memory)
+    if (block->memory) {
         memcpy(out, block->memory + at, count);
-    else
-        transfer(false, out, count, block->offset + at);
+        return;
+    }
+    transfer(block, false, out, at, count);
+    release_disk(block, (at + count) / EXTENT_BYTES);
 }
 
 struct tl_str tl_block_bytes(const struct tl_block *block, struct tl_buf *room)
@@ -163,7 +195,7 @@ struct tl_str tl_block_bytes(const struct tl_block *block, struct tl_buf *room)
     if (block->memory)
         return (struct tl_str){block->memory, block->size};
     room->n = 0;
-    transfer(false, tl_buf_room(room, block->size), block->size, block->offset);
+    transfer(block, false, tl_buf_room(room, block->size), 0, block->size);
     return (struct tl_str){room->p, block->size};
 }
 
@@ -175,10 +207,9 @@ void tl_block_free(struct tl_block *block)
         in_memory -= block->slab ? 0 : block->size + TL_PAD;
         pthread_mutex_unlock(&memory_lock);
         free(block->slab ? NULL : block->memory);
-    } else if (block->size) {
-        pthread_mutex_lock(&file_lock);
-        blocks_on_disk--;
-        pthread_mutex_unlock(&file_lock);
+    } else {
+        release_disk(block, extents_in(block->size));
+        free(block->extents);
     }
     *block = (struct tl_block){0};
 }

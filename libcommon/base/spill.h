@@ -11,12 +11,13 @@ void tl_spill_set_budget(size_t bytes);
 struct tl_block {
     char *memory; /* aligned and padded; NULL when on disk */
     struct tl_slab *slab;
-    uint64_t offset;
-    size_t size;
+    uint32_t *extents; /* of the file */
+size_t size, released; /* bytes, and extents that have been given back */
 };
 
 struct tl_block tl_block_store(struct tl_str bytes);
-void tl_block_read(const struct tl_block *block, size_t at, void *out, size_t count);
+/* Copies `count` bytes out. They and those before them cannot be read again. */
+void tl_block_take(struct tl_block *block, size_t at, void *out, size_t count);
 /* All of it, padded. It is read into `room` if it is on disk. */
 struct tl_str tl_block_bytes(const struct tl_block *block, struct tl_buf *room);
 void tl_block_free(struct tl_block *block);

@@ -27,7 +27,7 @@ static size_t take(struct tl_spool *spool, char *out, size_t room)
     if (spool->blocks.n) {
         struct tl_block *block = &spool->blocks.at[spool->first];
         count = TL_MIN(room, block->size - spool->taken);
-        tl_block_read(block, spool->taken, out, count);
+        tl_block_take(block, spool->taken, out, count);
         if ((spool->taken += count) == block->size) {
             tl_block_free(block);
             spool->taken = 0;

@@ -144,12 +144,14 @@ TL_INLINE uint32_t number_of(const struct tl_label *label)
     return label ? label->key.index + 1 : 0;
 }
 
-static void add_unpaired(struct tl_feed *feed, uint64_t lane, const struct tl_item *item)
+TL_INLINE void add_unpaired(struct tl_feed *feed, uint64_t lane, const struct tl_item *item)
 {
-    if (feed->recorder->in_order)
-        tl_pairing_push(feed->recorder->pairing, lane, item);
-    else
+    if (feed->recorder->in_order) {
+        const struct tl_item escaping = *item; /* so that `item` itself can stay in registers */
+        tl_pairing_push(feed->recorder->pairing, lane, &escaping);
+    } else {
         tl_unpaired_add(&feed->intake.unpaired, lane, item);
+    }
 }
 
 TL_INLINE void add_span(struct tl_feed *feed, const struct tl_span_event *span, uint32_t flags,
@@ -178,12 +180,11 @@ TL_INLINE void add_span(struct tl_feed *feed, const struct tl_span_event *span, 
         tl_timed_add(&feed->intake.timed, &item);
         return;
     }
-    const struct tl_item escaping = item; /* so that `item` itself can stay in registers */
     add_unpaired(feed,
                  span->scope                ? tl_scope_lane(span->scope)
                  : is_whole && span->launch ? tl_launch_lane(span->launch)
                                             : span->track,
-                 &escaping);
+                 &item);
 }
 
 void tl_feed_span(struct tl_feed *feed, const struct tl_span_event *span)

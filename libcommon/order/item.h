@@ -58,12 +58,13 @@ TL_INLINE size_t tl_item_size(const struct tl_item *item)
     return TL_PACKED_FOUR + 8 * TL_PACKED_ONE + item->members.n + item->args.n + item->links.n;
 }
 
-/* Packs all but `ts`, `rank` and `order`, which travel in the sort key. */
-TL_INLINE char *tl_item_pack(char *out, const struct tl_item *item)
+/* Packs all but `ts`, `rank` and `order`, which travel in the sort key. `rank` is what it will be
+ * unpacked with. */
+TL_INLINE char *tl_item_pack(char *out, const struct tl_item *item, int64_t rank)
 {
     uint32_t flags =
         item->flags & ~(TL_HAS_WORD | TL_HAS_DUR | TL_HAS_MEMBERS | TL_HAS_ARGS | TL_HAS_LINKS);
-    flags |= (item->word ? TL_HAS_WORD : 0) | (item->dur != item->rank ? TL_HAS_DUR : 0) |
+    flags |= (item->word ? TL_HAS_WORD : 0) | (item->dur != rank ? TL_HAS_DUR : 0) |
              (item->members.n ? TL_HAS_MEMBERS : 0) | (item->args.n ? TL_HAS_ARGS : 0) |
              (item->links.n ? TL_HAS_LINKS : 0);
     out = tl_pack4(out, (uint64_t[]){flags, item->track, item->name, item->cat});
@@ -114,8 +115,9 @@ TL_INLINE void tl_timed_add(struct tl_timed *timed, const struct tl_item *item)
     bool is_span = tl_item_kind(item) == TL_ITEM_SPAN;
     uint64_t rank = (uint64_t)item->rank + (is_span || item->rank);
     struct tl_sort_key key = {{tl_sort_word(item->ts), ~rank, item->order}};
-    tl_sorter_add(&timed->items, key,
-                  tl_item_pack(tl_sorter_room(&timed->items, tl_item_size(item)), item));
+    tl_sorter_add(
+        &timed->items, key,
+        tl_item_pack(tl_sorter_room(&timed->items, tl_item_size(item)), item, item->rank));
     if (is_span && item->dur) {
         char *out = tl_sorter_room(&timed->outline, 2 * (size_t)TL_PACKED_ONE);
         out = tl_pack(out, (uint64_t)item->track << 1 | !!(item->flags & TL_OPEN));

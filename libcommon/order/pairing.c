@@ -37,14 +37,6 @@ struct tl_pairing {
     int64_t unmatched, first_unmatched;
 };
 
-void tl_unpaired_add(struct tl_sorter *unpaired, uint64_t lane, const struct tl_item *item)
-{
-    struct tl_item unranked = *item;
-    unranked.rank = 0;
-    tl_sorter_add(unpaired, (struct tl_sort_key){{lane, tl_sort_word(item->ts), item->order}},
-                  tl_item_pack(tl_sorter_room(unpaired, tl_item_size(item)), &unranked));
-}
-
 struct tl_pairing *tl_pairing_new(struct tl_recorder *recorder)
 {
     struct tl_pairing *pairing = tl_alloc(sizeof *pairing);
@@ -63,7 +55,7 @@ static void hold(struct lane *lane, const struct tl_item *item, bool waiting)
     const struct held *below = top(lane);
     size_t offset = lane->packed.n = below ? below->offset + below->size : 0;
     tl_buf_commit(&lane->packed,
-                  tl_item_pack(tl_buf_room(&lane->packed, tl_item_size(item)), item));
+                  tl_item_pack(tl_buf_room(&lane->packed, tl_item_size(item)), item, item->rank));
     *TL_APPEND(lane->stack) = (struct held){.ts = item->ts,
                                             .order = item->order,
                                             .offset = offset,
@@ -176,7 +168,7 @@ static void on_end(struct tl_pairing *pairing, struct lane *lane, const struct t
             return;
         }
         /* Holding overwrites the bytes that `span` borrows. */
-        tl_item_pack(tl_buf_room(&pairing->finished, tl_item_size(&span)), &span);
+        tl_item_pack(tl_buf_room(&pairing->finished, tl_item_size(&span)), &span, span.rank);
         tl_item_unpack(&span, pairing->finished.p);
         hold(lane, &span, true);
         return;
@@ -291,7 +283,7 @@ static bool pair_batch(struct relay *relay, struct tl_timed *out)
     struct tl_pairing *pairing = relay->pairing;
     const struct tl_sorted *sorted = NULL;
     pairing->out = out;
-    while (!tl_sorter_is_full(&out->items) && (sorted = tl_merge_next(relay->merge))) {
+    while (!tl_sorter_is_full(&out->items, 2) && (sorted = tl_merge_next(relay->merge))) {
         struct tl_item item;
         item.ts = tl_sort_number(sorted->key.word[1]);
         item.order = sorted->key.word[2];

@@ -16,7 +16,12 @@ TL_INLINE uint64_t tl_launch_lane(uint64_t launch)
     return (launch | 1ULL << 62) & ~(1ULL << 63);
 }
 
-void tl_unpaired_add(struct tl_sorter *unpaired, uint64_t lane, const struct tl_item *item);
+TL_INLINE void tl_unpaired_add(struct tl_sorter *unpaired, uint64_t lane,
+                               const struct tl_item *item)
+{
+    tl_sorter_add(unpaired, (struct tl_sort_key){{lane, tl_sort_word(item->ts), item->order}},
+                  tl_item_pack(tl_sorter_room(unpaired, tl_item_size(item)), item, 0));
+}
 
 struct tl_pairing *tl_pairing_new(struct tl_recorder *recorder);
 /* For sources whose lanes are in order already. */

@@ -58,7 +58,7 @@ void tl_self_times_load(struct tl_self_times *times)
     struct tl_block *block = &times->blocks.at[times->next_block++];
     times->current.n = block->size / sizeof(int64_t);
     times->next = 0;
-    tl_block_read(block, 0, times->current.at, block->size);
+    tl_block_take(block, 0, times->current.at, block->size);
     tl_block_free(block);
     for (const struct tl_sorted *late;
          (late = times->next_late) &&
