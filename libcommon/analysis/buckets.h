@@ -22,6 +22,13 @@ void tl_buckets_cover(struct tl_buckets *buckets, size_t limit, int64_t from, in
 void tl_buckets_spread(struct tl_buckets *buckets, size_t limit, int column, int64_t from,
                        int64_t to);
 
+/* Starts fetching the last bucket, where additions mostly fall. */
+TL_INLINE void tl_buckets_fetch(const struct tl_buckets *buckets)
+{
+    if (buckets->count)
+        __builtin_prefetch(buckets->cells + (size_t)(buckets->count - 1) * buckets->columns);
+}
+
 /* The columns of the bucket that holds `ts`. */
 TL_INLINE int64_t *tl_buckets_at(struct tl_buckets *buckets, size_t limit, int64_t ts)
 {

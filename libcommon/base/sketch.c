@@ -67,19 +67,23 @@ struct walk {
     uint64_t count;
 };
 
-static int by_bin(const void *a, const void *b)
-{
-    return *(const uint16_t *)a - *(const uint16_t *)b;
-}
-
+/* A radix sort, by the low and then the high six bits. */
 static void sort_list(struct tl_sketch *sketch)
 {
-    uint16_t *list = list_of(sketch);
-    for (unsigned i = 1; i < sketch->listed_count; i++) {
-        if (list[i - 1] > list[i]) {
-            qsort(list, sketch->listed_count, sizeof *list, by_bin);
-            return;
-        }
+    _Static_assert(BINS <= 1 << 12, "two digits cover every bin");
+    uint16_t *list = list_of(sketch), spare[LONGEST_LIST];
+    unsigned count = sketch->listed_count, in_order = 1;
+    while (in_order < count && list[in_order - 1] <= list[in_order])
+        in_order++;
+    for (int shift = 0; in_order < count && shift <= 6; shift += 6) {
+        uint16_t starts[65] = {0};
+        for (unsigned i = 0; i < count; i++)
+            starts[(list[i] >> shift & 63) + 1]++;
+        for (unsigned digit = 1; digit < 64; digit++)
+            starts[digit] += starts[digit - 1];
+        for (unsigned i = 0; i < count; i++)
+            spare[starts[list[i] >> shift & 63]++] = list[i];
+        memcpy(list, spare, count * sizeof *list);
     }
 }
 

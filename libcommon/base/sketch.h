@@ -33,6 +33,14 @@ TL_INLINE void tl_sketch_add(struct tl_sketch *sketch, int64_t value)
         tl_sketch_add_bin(sketch, bin, 1);
 }
 
+/* Starts fetching where `value` will be added. */
+TL_INLINE void tl_sketch_fetch(const struct tl_sketch *sketch, int64_t value)
+{
+    unsigned at = tl_sketch_bin(value) - sketch->first;
+    if (at < sketch->width)
+        __builtin_prefetch(sketch->counts + at);
+}
+
 void tl_sketch_merge(struct tl_sketch *sketch, struct tl_sketch *other);
 void tl_sketch_shift(struct tl_sketch *sketch, int64_t amount);
 /* The `rank`th smallest value, counted from 1. */

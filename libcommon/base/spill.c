@@ -147,7 +147,8 @@ static void claim_memory(struct tl_block *block)
 }
 
 /* Moves `count` bytes from place `at` in the block on, neighbouring extents in one call. */
-static void transfer(const struct tl_block *block, bool writing, char *bytes, size_t at, size_t count)
+static void transfer(const struct tl_block *block, bool writing, char *bytes, size_t at,
+                     size_t count)
 {
     for (size_t end = at + count; at < end;) {
         size_t first = at / EXTENT_BYTES, next = first + 1;
@@ -155,7 +156,8 @@ static void transfer(const struct tl_block *block, bool writing, char *bytes, si
             next++;
         size_t size = TL_MIN(next * EXTENT_BYTES, end) - at;
         off_t offset = (off_t)block->extents[first] * EXTENT_BYTES + (off_t)(at % EXTENT_BYTES);
-        ssize_t moved = writing ? pwrite(spill_fd, bytes, size, offset) : pread(spill_fd, bytes, size, offset);
+        ssize_t moved =
+            writing ? pwrite(spill_fd, bytes, size, offset) : pread(spill_fd, bytes, size, offset);
         if (moved == 0)
             errno = EIO;
         if (moved <= 0 && errno != EINTR)

@@ -11,8 +11,8 @@ void tl_spill_set_budget(size_t bytes);
 struct tl_block {
     char *memory; /* aligned and padded; NULL when on disk */
     struct tl_slab *slab;
-    uint32_t *extents; /* of the file */
-size_t size, released; /* bytes, and extents that have been given back */
+    uint32_t *extents;     /* of the file */
+    size_t size, released; /* bytes, and extents that have been given back */
 };
 
 struct tl_block tl_block_store(struct tl_str bytes);

@@ -53,6 +53,16 @@ TL_INLINE const char *read_json(const char *p, const char *end, struct tl_str *j
     return after;
 }
 
+/* Any value, but nearly always a short number. */
+TL_INLINE const char *read_ident(const char *p, const char *end, struct tl_str *json)
+{
+    unsigned digits = tl_digits8(p, &(uint64_t){0});
+    if (TL_UNLIKELY(!digits || p[digits] != ',' || *p == '0'))
+        return read_json(p, end, json);
+    *json = (struct tl_str){p, digits};
+    return p + digits;
+}
+
 /* Text with escapes is interned, since the scratch buffer is soon used again. */
 TL_INLINE const char *read_text(const struct parser *parser, const char *p, struct tl_str *kept)
 {
@@ -140,9 +150,9 @@ TL_INLINE const char *read_member(const struct parser *parser, enum member membe
     case MEMBER_id:
         return read_json(p, end, &event->id_json);
     case MEMBER_pid:
-        return read_json(p, end, &event->pid_json);
+        return read_ident(p, end, &event->pid_json);
     case MEMBER_tid:
-        return read_json(p, end, &event->tid_json);
+        return read_ident(p, end, &event->tid_json);
     case MEMBER_key:
         if (TL_UNLIKELY(!is_own_id(p, end)))
             return read_json(p, end, &event->key_json);
@@ -336,6 +346,9 @@ static void look_up(struct tl_reader *reader, enum tl_record_kind kind, struct t
         struct tl_parse *parse = parses[i];
         parse->event.track =
             TL_RECALL(&recent->tracks, parse->track, tl_catalog_track(catalog, parse->track));
+        if (parse->event.track->kind == TL_TRACK_CPU)
+            parse->event.pid = TL_RECALL(&recent->names, parse->event.pid_json,
+                                         tl_catalog_name(catalog, parse->event.pid_json));
         if (parse->node.p)
             parse->event.node =
                 TL_RECALL(&recent->nodes, parse->node, tl_catalog_node(catalog, parse->node));
@@ -407,9 +420,8 @@ const struct tl_event *tl_read_event(struct tl_reader *reader)
         !tl_imply_declarations(reader, event))
         return NULL;
     event->track->has_events = true;
-    if (event->track->kind == TL_TRACK_CPU)
-        event->pid = TL_RECALL(&ahead->memory->names, event->pid_json,
-                               tl_catalog_name(&reader->catalog, event->pid_json));
+    if (event->track->kind == TL_TRACK_CPU && !event->pid) /* it has only just been implied */
+        event->pid = tl_catalog_name(&reader->catalog, event->pid_json);
     return event;
 }
 

@@ -59,35 +59,43 @@ static struct row *row_of_track(struct overview *overview, const struct tl_track
                     track->pid, TL_NONE);
 }
 
-static struct row *row_of_task(struct overview *overview, const struct tl_event *span)
+static struct row *row_of_task(struct overview *overview, const struct tl_brief *span)
 {
     const struct tl_source *source = span->track->source;
-    uint64_t key = tl_map_key(source->id.index, span->pid->index);
+    uint64_t key = tl_map_key(source->id.index, span->name->index);
     struct row *row = tl_map_get(&overview->by_source_and_pid, key);
     if (TL_UNLIKELY(!row)) {
-        row = find_row(overview, source, TL_STR("scheduled"), span->pid_json, TL_NONE);
+        row = find_row(overview, source, TL_STR("scheduled"), span->name->text, TL_NONE);
         tl_map_put(&overview->by_source_and_pid, key, row);
     }
     return row;
 }
 
-static void on_span(void *state, const struct tl_event *span, int64_t busy_from)
+static void on_briefs(void *state, const struct tl_brief *spans, size_t count)
 {
     struct overview *overview = state;
-    const struct tl_track *track = span->track;
-    int64_t end = span->ts + span->dur;
-    /* A thread's further lanes overlap its first, and a thread is not busy twice. */
-    if (busy_from == end || track->lane ||
-        !(tl_track_does_work(track->kind) || track->kind == TL_TRACK_CPU))
-        return;
-    struct row **row = TL_SLOT(overview->by_track, track->id.index);
-    if (TL_UNLIKELY(!*row))
-        *row = row_of_track(overview, track);
-    tl_buckets_add(&(*row)->busy, overview->limit, 0, busy_from, end);
-    if (track->kind == TL_TRACK_CPU) {
-        struct row *of_task = row_of_task(overview, span);
-        tl_buckets_add(&of_task->busy, overview->limit, 0, busy_from, end);
+    struct load {
+        struct row *row;
+        const struct tl_brief *span;
+    } loads[2 * TL_BRIEFS_AT_ONCE], *end = loads;
+    for (const struct tl_brief *span = spans; span < spans + count; span++) {
+        const struct tl_track *track = span->track;
+        /* A thread's further lanes overlap its first, and a thread is not busy twice. */
+        if (span->busy_from == span->ts + span->dur || track->lane ||
+            !(tl_track_does_work(track->kind) || track->kind == TL_TRACK_CPU))
+            continue;
+        struct row **row = TL_SLOT(overview->by_track, track->id.index);
+        if (TL_UNLIKELY(!*row))
+            *row = row_of_track(overview, track);
+        *end++ = (struct load){*row, span};
+        if (track->kind == TL_TRACK_CPU)
+            *end++ = (struct load){row_of_task(overview, span), span};
     }
+    for (const struct load *load = loads; load < end; load++)
+        tl_buckets_fetch(&load->row->busy);
+    for (const struct load *load = loads; load < end; load++)
+        tl_buckets_add(&load->row->busy, overview->limit, 0, load->span->busy_from,
+                       load->span->ts + load->span->dur);
 }
 
 static void merge(void *state, struct tl_fields *result)
@@ -135,7 +143,7 @@ static void release(void *state)
 
 const struct tl_fold tl_fold_overview = {.size = sizeof(struct overview),
                                          .start = start,
-                                         .span = on_span,
+                                         .briefs = on_briefs,
                                          .result_type = "overview",
                                          .merge = merge,
                                          .write = write_rows,

@@ -100,9 +100,14 @@ TL_INLINE struct tl_stat *add(struct tl_stats *stats, struct tl_stat_cell *cell,
     return stat;
 }
 
+TL_INLINE const struct tl_stat *group_of(const struct tl_stats *stats, uint32_t cell)
+{
+    return &stats->groups.at[stats->cells.at[cell - 1].group - 1];
+}
+
 TL_INLINE void fetch_group(const struct tl_stats *stats, uint32_t cell)
 {
-    const struct tl_stat *stat = &stats->groups.at[stats->cells.at[cell - 1].group - 1];
+    const struct tl_stat *stat = group_of(stats, cell);
     __builtin_prefetch(&stat->durations);
     __builtin_prefetch(&stat->inclusive);
 }
@@ -138,6 +143,10 @@ static void on_briefs(void *state, const struct tl_brief *spans, size_t count)
                 tl_stats_group(stats, (struct tl_group_key){TL_BY_TRACK, .subject = &track->id}),
                 0);
         fetch_group(stats, track_cells[i] = *cell);
+    }
+    for (size_t i = 0; i < count; i++) {
+        tl_sketch_fetch(&group_of(stats, cells[i])->durations.sketch, spans[i].dur);
+        tl_sketch_fetch(&group_of(stats, track_cells[i])->durations.sketch, spans[i].dur);
     }
     for (size_t i = 0; i < count; i++) {
         const struct tl_brief *span = &spans[i];

@@ -6,7 +6,6 @@
 #include "base/map.h"
 #include "base/units.h"
 
-enum { WAKEUPS_AT_ONCE = 10 };
 enum { SHORTEST_NOTABLE_WAIT_NS = 10000000, NOTABLE_RUNNING_PER_WAIT = 4 };
 
 struct thread {
@@ -14,12 +13,18 @@ struct thread {
     const struct tl_source *source;
     struct tl_str pid, tid, name;
     int64_t turns, running, preempted, sleeping, blocked;
-    /* Thousands of sketches fit no cache, and the misses of several additions overlap. */
-    int64_t waiting_count, waiting[WAKEUPS_AT_ONCE];
     struct tl_distribution wakeups;
 };
 
+struct turn {
+    struct thread *thread;
+    int64_t running, preempted, sleeping, blocked, wakeup; /* negative where there is none */
+};
+
 struct threads {
+    /* Thousands of threads fit no cache, and the misses of several additions overlap. */
+    struct turn turns[TL_BRIEFS_AT_ONCE];
+    size_t turn_count;
     struct tl_catalog *catalog;
     struct tl_table all;
     struct tl_map by_hash;
@@ -52,11 +57,22 @@ static struct thread *find_thread(struct threads *threads, const struct tl_sourc
     return thread;
 }
 
-static void add_waiting(struct thread *thread)
+static void add_turns(struct threads *threads)
 {
-    for (int64_t i = 0; i < thread->waiting_count; i++)
-        tl_distribution_add(&thread->wakeups, thread->waiting[i]);
-    thread->waiting_count = 0;
+    const struct turn *end = threads->turns + threads->turn_count;
+    for (const struct turn *turn = threads->turns; turn < end; turn++) {
+        struct thread *thread = turn->thread;
+        thread->turns += turn->running >= 0;
+        thread->running += TL_MAX(turn->running, 0);
+        thread->preempted += TL_MAX(turn->preempted, 0);
+        thread->sleeping += TL_MAX(turn->sleeping, 0);
+        thread->blocked += TL_MAX(turn->blocked, 0);
+        tl_sketch_fetch(&thread->wakeups.sketch, turn->wakeup);
+    }
+    for (const struct turn *turn = threads->turns; turn < end; turn++)
+        if (turn->wakeup >= 0)
+            tl_distribution_add(&turn->thread->wakeups, turn->wakeup);
+    threads->turn_count = 0;
 }
 
 static void on_span(void *state, const struct tl_event *span, int64_t busy_from)
@@ -73,14 +89,12 @@ static void on_span(void *state, const struct tl_event *span, int64_t busy_from)
         thread = find_thread(threads, source, span->pid_json, span->tid_json, span->name->text);
         tl_map_put(&threads->by_hash, hash, thread);
     }
-    thread->turns += !span->open;
-    thread->running += span->open ? 0 : span->dur;
-    thread->preempted += TL_MAX(span->preempted, 0);
-    thread->sleeping += TL_MAX(span->sleeping, 0);
-    thread->blocked += TL_MAX(span->blocked, 0);
-    thread->waiting[thread->waiting_count] = span->wakeup;
-    if ((thread->waiting_count += span->wakeup >= 0) == WAKEUPS_AT_ONCE)
-        add_waiting(thread);
+    threads->turns[threads->turn_count++] =
+        (struct turn){thread,          span->open ? TL_NONE : span->dur,
+                      span->preempted, span->sleeping,
+                      span->blocked,   span->wakeup};
+    if (threads->turn_count == TL_BRIEFS_AT_ONCE)
+        add_turns(threads);
 }
 
 static void merge(void *state, struct tl_fields *result)
@@ -138,11 +152,11 @@ static void write_starvation(const struct thread *thread, struct tl_buf *out)
 static void write_threads(void *state, struct tl_buf *out)
 {
     struct threads *threads = state;
+    add_turns(threads);
     void **sorted = tl_table_sorted(&threads->all);
     const struct thread *starved = NULL;
     for (size_t i = 0; i < threads->all.all.n; i++) {
         struct thread *thread = sorted[i];
-        add_waiting(thread);
         write_thread(threads, thread, out);
         if (runnable(thread) > (starved ? runnable(starved) : SHORTEST_NOTABLE_WAIT_NS))
             starved = thread;

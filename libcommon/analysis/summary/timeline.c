@@ -130,7 +130,7 @@ static void on_briefs(void *state, const struct tl_brief *spans, size_t count)
     struct tl_timeline_row *rows[TL_BRIEFS_AT_ONCE];
     for (size_t i = 0; i < count; i++) {
         rows[i] = tl_timeline_row(state, spans[i].track);
-        __builtin_prefetch(rows[i]->density.cells);
+        tl_buckets_fetch(&rows[i]->density);
     }
     for (size_t i = 0; i < count; i++)
         tl_timeline_count(rows[i], &spans[i]);
