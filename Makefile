@@ -12,7 +12,7 @@ PROJECT_CFLAGS := -std=gnu11 -D_GNU_SOURCE -pthread -fwrapv -Wall -Wextra -Ilibc
 TUNING := $(shell $(CC) -mstringop-strategy=libcall -E - </dev/null >/dev/null 2>&1 && \
 	echo -mstringop-strategy=libcall)
 # Each tool loads only the libraries it calls, which keeps small traces quick.
-PROJECT_LIBS = -pthread -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm
+PROJECT_LIBS = -pthread -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -ldl -lm
 
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) $^ $(PROJECT_LIBS) $(LDLIBS) -o $@
 

@@ -2,6 +2,7 @@
 # each target is made. A file is rewritten only when it changes, which is how make learns of new
 # options and of traces that were added, removed or replaced by older ones.
 
+LC_ALL=C # names are bytes
 read -ra traces <<<"$TL_TRACES"
 [ ! -e "$TL_TRACES" ] || traces=("$TL_TRACES")
 read -ra decode_flags <<<"$TL_DECODE_FLAGS"
@@ -22,16 +23,15 @@ keep() {
 
 # Sets $safe to a name of its own for $1 that make, a shell and a URL all take as it is.
 make_safe() {
-    local LC_ALL=C
     safe=${1//\//--}
-    [[ $1 =~ ^[A-Za-z0-9_][A-Za-z0-9_./-]{0,150}$ && $1 != *--* && $1 != *.diff ]] && return
+    [[ ${#1} -le 151 && $1 == [A-Za-z0-9_]* && $1 != *[^A-Za-z0-9_./-]* && $1 != *--* && $1 != *.diff ]] && return
     safe=${safe//[^A-Za-z0-9_-]/_}
     safe=_${safe: -100}-$(md5sum <<<"$1" | cut -c 1-12)
 }
 
 # add_trace PREFIX ROOT RUN FILE...: one summary, and the report that it belongs to.
 add_trace() {
-    local prefix=$1 root=$2 run=$3 file stamp='' title name
+    local prefix=$1 root=$2 run=$3 file stamp='' title name page
     shift 3
     for file; do stamp+=" ${stamps[$file]}"; done
     make_safe "$1"
@@ -51,10 +51,13 @@ add_trace() {
     fi
     [ ${#traces[@]} = 1 ] || title=${root:+$root/}$title
     make_safe "$title"
-    [ -n "${parts[${prefix}runs/$safe]:-}" ] || order+=("${prefix}runs/$safe")
-    titles[${prefix}runs/$safe]=$title
-    parts[${prefix}runs/$safe]+="summaries/$name.ndjson.gz"$'\n'
-    parts[${prefix}all]+="summaries/$name.ndjson.gz"$'\n'
+    page=${prefix}runs/$safe
+    if [ -z "${titles[$page]+known}" ]; then
+        order+=("$page")
+        titles[$page]=$title
+        parts[${prefix}all]+=$page.ndjson.gz$'\n'
+    fi
+    parts[$page]+=summaries/$name.ndjson.gz$'\n'
 }
 
 # add_traces PREFIX PATH

@@ -6,7 +6,7 @@ TRACES ?= traces
 OUT ?= reports
 
 tl_makefile := $(abspath $(lastword $(MAKEFILE_LIST)))
-tl_step := $(dir $(realpath $(tl_makefile)))report-step
+tl_step := bash '$(dir $(realpath $(tl_makefile)))report-step'
 
 # What to build is known only once the traces exist, so a second make does it, inside OUT. Traces'
 # names never reach make, which could not quote them: report-step reads them from its plan.
@@ -21,7 +21,7 @@ reports: export TL_DECODE_FLAGS = $(DECODE_FLAGS)
 reports: export TL_STAGE_FLAGS = $(STAGE_FLAGS)
 reports: export TL_DIFF_FLAGS = $(DIFF_FLAGS)
 reports:
-	@'$(tl_step)' plan
+	@$(tl_step) plan
 	@$(MAKE) --no-print-directory -C "$$TL_OUT" -f '$(tl_makefile)' TL_PLANNED=1
 
 else
@@ -30,23 +30,26 @@ MAKEFLAGS += --no-builtin-rules
 
 .PHONY: all
 all: index.html
-	@'$(tl_step)' gate
+	@$(tl_step) gate
 
 include plan/targets.mk
 
 summaries/%.ndjson.gz: plan/%.job
-	@'$(tl_step)' map $< $@
+	@$(tl_step) map $< $@
 
 $(merged): %.ndjson.gz: plan/%.list
-	@'$(tl_step)' reduce $< $@
+	@$(tl_step) reduce $< $@
 
 $(diffs): %.diff.html: plan/%.pair
-	@'$(tl_step)' diff $< $@
+	@$(tl_step) diff $< $@
 
 $(pages): %.html: %.ndjson.gz
-	@'$(tl_step)' render $< $@
+	@$(tl_step) html $< $@
 
-index.html: plan/index $(pages) $(diffs)
-	@'$(tl_step)' index $< $@
+$(pages:.html=.txt): %.txt: %.ndjson.gz
+	@$(tl_step) text $< $@
+
+index.html: plan/index $(pages) $(pages:.html=.txt) $(diffs)
+	@$(tl_step) index $< $@
 
 endif

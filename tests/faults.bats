@@ -104,3 +104,12 @@ cramped() {
     timeout 60 tl-report run -o result.html
     same "$(find . -name ran)" ''
 }
+
+@test "-o compresses what is named .gz, whole or not at all" {
+    tl-join-names stream >plain
+    [ "$(stat -c %s plain)" -gt 600000 ] # several blocks
+    tl-join-names -o packed.gz stream
+    gzip -dc packed.gz | cmp - plain
+    run -1 cramped tl-join-names -o out/new.gz stream
+    nothing_changed
+}

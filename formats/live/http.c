@@ -1,11 +1,37 @@
 #include "live/http.h"
 
+#include <dlfcn.h>
 #include <microhttpd.h>
 #include <unistd.h>
 
 #include "base/spool.h"
 
 enum { BODIES_HELD = 4 };
+
+/* The library brings a dozen others for TLS, which take longer to load than a small trace takes to
+ * decode. So only a listener loads it. */
+#define LIBRARY "libmicrohttpd.so.12"
+/* clang-format off */
+#define FUNCTIONS(X)                                                                               \
+    X(add_connection) X(create_response_from_buffer) X(destroy_response) X(get_connection_info)    \
+    X(lookup_connection_value) X(queue_response) X(start_daemon) X(stop_daemon)
+/* clang-format on */
+
+static struct {
+#define X(name) __typeof__(MHD_##name) *(name);
+    FUNCTIONS(X)
+#undef X
+} mhd;
+
+static void load_library(void)
+{
+    void *library = dlopen(LIBRARY, RTLD_NOW);
+    if (!library)
+        tl_die(TL_EXIT_FAILED, "cannot listen: %s", dlerror());
+#define X(name) mhd.name = dlsym(library, "MHD_" #name);
+    FUNCTIONS(X)
+#undef X
+}
 
 struct tl_http {
     struct tl_http_options options;
@@ -35,7 +61,7 @@ bool tl_http_recognises(struct tl_str first)
 
 static struct exchange *exchange_of(struct MHD_Connection *connection)
 {
-    return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+    return mhd.get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
 }
 
 static void conclude(struct tl_http *http, struct exchange *exchange)
@@ -75,21 +101,21 @@ static enum MHD_Result answer(struct tl_http *http, struct MHD_Connection *conne
 {
     conclude(http, exchange_of(connection));
     struct MHD_Response *response =
-        MHD_create_response_from_buffer(strlen(text), (void *)text, MHD_RESPMEM_PERSISTENT);
-    enum MHD_Result result = MHD_queue_response(connection, status, response);
-    MHD_destroy_response(response);
+        mhd.create_response_from_buffer(strlen(text), (void *)text, MHD_RESPMEM_PERSISTENT);
+    enum MHD_Result result = mhd.queue_response(connection, status, response);
+    mhd.destroy_response(response);
     return result;
 }
 
 static enum MHD_Result on_headers(struct tl_http *http, struct MHD_Connection *connection,
                                   const char *method)
 {
-    const char *length = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Content-Length");
+    const char *length = mhd.lookup_connection_value(connection, MHD_HEADER_KIND, "Content-Length");
     if (strcmp(method, "POST") != 0)
         return answer(http, connection, MHD_HTTP_METHOD_NOT_ALLOWED,
                       "tl-decode only receives here. The report is the file that -o names.\n");
     /* Any web page can make a browser post to this machine. */
-    if (MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Origin"))
+    if (mhd.lookup_connection_value(connection, MHD_HEADER_KIND, "Origin"))
         return answer(http, connection, MHD_HTTP_FORBIDDEN, "Web pages may not post here.\n");
     if (!length || strtoull(length, NULL, 10) <= http->options.longest_body)
         return MHD_YES;
@@ -144,6 +170,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
 
 struct tl_http *tl_http_new(const struct tl_http_options *options, struct tl_live_faults *faults)
 {
+    load_library();
     struct tl_http *http = tl_alloc(sizeof *http);
     http->options = *options;
     http->faults = faults;
@@ -155,7 +182,7 @@ struct tl_http *tl_http_new(const struct tl_http_options *options, struct tl_liv
 /* The daemon's own limit would close connections without a word, so it is set out of reach. */
 static struct MHD_Daemon *start_daemon(struct tl_http *http)
 {
-    return MHD_start_daemon(MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_NO_LISTEN_SOCKET | MHD_USE_ITC,
+    return mhd.start_daemon(MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_NO_LISTEN_SOCKET | MHD_USE_ITC,
                             0, NULL, NULL, on_request, http, MHD_OPTION_NOTIFY_CONNECTION,
                             on_connection, http, MHD_OPTION_URI_LOG_CALLBACK, on_request_line, http,
                             MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)TL_STALL_SECONDS,
@@ -173,7 +200,7 @@ void tl_http_serve(struct tl_http *http, int fd)
     if (is_full || !http->daemon || getpeername(fd, (struct sockaddr *)&peer, &length) < 0) {
         close(fd);
         http->faults->counts[is_full ? TL_SURPLUS_REQUEST : TL_BROKEN_REQUEST]++;
-    } else if (MHD_add_connection(http->daemon, fd, (struct sockaddr *)&peer, length)) {
+    } else if (mhd.add_connection(http->daemon, fd, (struct sockaddr *)&peer, length)) {
         http->connections++;
     } else { /* it has closed the socket */
         http->faults->counts[TL_BROKEN_REQUEST]++;
@@ -184,7 +211,7 @@ void tl_http_stop(struct tl_http *http)
 {
     http->stopping = true;
     if (http->daemon)
-        MHD_stop_daemon(http->daemon);
+        mhd.stop_daemon(http->daemon);
     http->daemon = NULL;
 }
 

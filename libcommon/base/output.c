@@ -12,6 +12,7 @@
 
 #include "base/alloc.h"
 #include "base/diag.h"
+#include "base/gzip.h"
 #include "base/hash.h"
 
 enum { PIPE_BYTES = 1 << 20 };
@@ -21,6 +22,7 @@ struct tl_output {
     const char *name;
     char *target;  /* the path to replace on closing; NULL when writing in place */
     char *staging; /* the name the file has just before that */
+    struct tl_gzip *gzip;
     bool staged, replaces;
     bool outlasts_failure;
     int failure;                                      /* the errno that it has outlasted */
@@ -90,6 +92,23 @@ static void put_in_place(struct tl_output *output)
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
+static void write_all(void *context, struct tl_str bytes)
+{
+    struct tl_output *output = context;
+    while (bytes.n && !output->failure) {
+        ssize_t written = write(output->fd, bytes.p, bytes.n);
+        if (written >= 0)
+            bytes = tl_str_after(bytes, (size_t)written);
+        else if (errno != EINTR && output->outlasts_failure)
+            tl_warn("cannot write %s: %s; still receiving, so that the sender is not harmed",
+                    output->name, strerror(output->failure = errno));
+        else if (errno == EPIPE) /* SIGPIPE is ignored, and `| head` should still end quietly */
+            _exit(TL_EXIT_FAILED);
+        else if (errno != EINTR)
+            fail(output);
+    }
+}
+
 static void open_path(struct tl_output *output, const char *path)
 {
     struct stat old;
@@ -106,6 +125,8 @@ static void open_path(struct tl_output *output, const char *path)
     }
     if (output->fd < 0 || (output->replaces && fchmod(output->fd, old.st_mode & 0777) < 0))
         fail(output);
+    if (tl_str_ends(tl_str_of(path), ".gz"))
+        output->gzip = tl_gzip_new(write_all, output);
 }
 
 void tl_output_open(struct tl_buf *buf, const char *path)
@@ -127,22 +148,12 @@ void tl_output_open_function(struct tl_buf *buf, void (*take)(void *context, str
 
 void tl_output_write(struct tl_output *output, struct tl_str bytes)
 {
-    if (output->take) {
+    if (output->take)
         output->take(output->context, bytes);
-        return;
-    }
-    while (bytes.n && !output->failure) {
-        ssize_t written = write(output->fd, bytes.p, bytes.n);
-        if (written >= 0)
-            bytes = tl_str_after(bytes, (size_t)written);
-        else if (errno != EINTR && output->outlasts_failure)
-            tl_warn("cannot write %s: %s; still receiving, so that the sender is not harmed",
-                    output->name, strerror(output->failure = errno));
-        else if (errno == EPIPE) /* SIGPIPE is ignored, and `| head` should still end quietly */
-            _exit(TL_EXIT_FAILED);
-        else if (errno != EINTR)
-            fail(output);
-    }
+    else if (output->gzip)
+        tl_gzip_add(output->gzip, bytes);
+    else
+        write_all(output, bytes);
 }
 
 void tl_output_outlast_failure(struct tl_buf *buf)
@@ -154,6 +165,7 @@ static void release(struct tl_buf *buf)
 {
     free(buf->output->target);
     free(buf->output->staging);
+    free(buf->output->gzip);
     free(buf->output);
     tl_buf_free(buf);
 }
@@ -162,6 +174,8 @@ void tl_output_close(struct tl_buf *buf)
 {
     struct tl_output *output = buf->output;
     tl_buf_flush(buf);
+    if (output->gzip)
+        tl_gzip_finish(output->gzip);
     if ((errno = output->failure))
         fail(output);
     if (output->target)

@@ -4,7 +4,8 @@
 
 #include "base/buf.h"
 
-/* Attaches `buf` to the file at `path`, or to standard output if `path` is NULL or "-". */
+/* Attaches `buf` to the file at `path`, or to standard output if `path` is NULL or "-". A name
+ * that ends in .gz is compressed. */
 void tl_output_open(struct tl_buf *buf, const char *path);
 /* Attaches `buf` to a function of this process, which gets padded bytes whenever `buf` drains. */
 void tl_output_open_function(struct tl_buf *buf, void (*take)(void *context, struct tl_str bytes),
