@@ -11,8 +11,11 @@ read -ra diff_flags <<<"$TL_DIFF_FLAGS"
 plan=$TL_OUT/plan
 mkdir -p "$plan"/{runs,baseline/runs} "$TL_OUT"/{summaries,runs,baseline/runs}
 
-declare -A titles parts stamps
-rules='' order=()
+declare -A titles parts stamps digests
+rules='' order=() used_digests=''
+
+# Each digest takes a process, so those of the last plan are used again.
+[ ! -f "$plan/digests" ] || while IFS= read -r line; do digests[x${line:12}]=${line:0:12}; done <"$plan/digests"
 
 # keep FILE TEXT
 keep() {
@@ -23,10 +26,14 @@ keep() {
 
 # Sets $safe to a name of its own for $1 that make, a shell and a URL all take as it is.
 make_safe() {
+    local digest
     safe=${1//\//--}
     [[ ${#1} -le 151 && $1 == [A-Za-z0-9_]* && $1 != *[^A-Za-z0-9_./-]* && $1 != *--* && $1 != *.diff ]] && return
     safe=${safe//[^A-Za-z0-9_-]/_}
-    safe=_${safe: -100}-$(md5sum <<<"$1" | cut -c 1-12)
+    [ -n "${digests[x$1]:-}" ] || digests[x$1]=$(md5sum <<<"$1")
+    digest=${digests[x$1]:0:12}
+    used_digests+=$digest$1$'\n'
+    safe=_${safe: -100}-$digest
 }
 
 # add_trace PREFIX ROOT RUN FILE...: one summary, and the report that it belongs to.
@@ -135,5 +142,6 @@ for page in "${pages[@]}"; do
     has_diff=${base:++}
     index+="$page"$'\t'"${has_diff:--}"$'\t'"${titles[$page]}"$'\n'
 done
+keep "$plan/digests" "$used_digests"
 keep "$plan/index" "$index"
 keep "$plan/targets.mk" "$rules"
