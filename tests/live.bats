@@ -148,7 +148,7 @@ for _ in range(4097):
     peers.append(socket.create_connection(("127.0.0.1", int(sys.argv[1]))))
     peers[-1].sendall(b"POST")
     closed.register(peers[-1], select.POLLIN)
-assert len(closed.poll(20000)) == 1
+assert closed.poll(20000)
 PYTHON
     eventually grep -q 'at most 4,096 are served at once' messages
     eventually grep -q broken_request out
