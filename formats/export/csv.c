@@ -12,42 +12,59 @@ static bool starts_formula(const char *p, const char *end)
     return p < end && (*p == '=' || *p == '+' || *p == '-' || *p == '@' || *p == '\t');
 }
 
-static void write_text(struct tl_buf *out, struct tl_str text)
+enum { QUOTED = 1, PARTS_CELLS = 2, CONTROL = 4 };
+
+static const uint8_t kinds[256] = {[0 ... '\t' - 1] = CONTROL,
+                                   ['\t'] = PARTS_CELLS,
+                                   ['\n'] = PARTS_CELLS,
+                                   ['\n' + 1 ... ' ' - 1] = CONTROL,
+                                   ['"'] = QUOTED,
+                                   [','] = QUOTED,
+                                   [';'] = PARTS_CELLS};
+
+static void write_quoted(struct tl_buf *out, struct tl_str text)
 {
-    enum { MOST_PER_BYTE = 4 };
+    enum { MOST_PER_BYTE = 3 };
     const char *end = text.p + text.n;
-    bool is_plain = !starts_formula(text.p, end);
-    for (const char *p = text.p; p < end; p++)
-        is_plain &= (unsigned char)*p >= ' ' && *p != '"' && *p != ',' && *p != ';';
-    if (is_plain) {
-        tl_buf_add(out, text);
-        return;
-    }
     char *to = tl_buf_room(out, MOST_PER_BYTE * text.n + 3);
     *to++ = '"';
+    if (starts_formula(text.p, end))
+        *to++ = '\'';
     for (const char *p = text.p; p < end; p++) {
-        bool may_start_cell = p == text.p || p[-1] == ';' || p[-1] == '\t' || p[-1] == '\n';
-        if (may_start_cell && starts_formula(p, end))
+        char byte = *p;
+        unsigned kind = kinds[(unsigned char)byte];
+        to[0] = to[1] = byte;
+        to += 1 + (byte == '"');
+        if (TL_LIKELY(kind <= QUOTED))
+            continue;
+        if (kind == CONTROL) /* none reaches a terminal */
+            to = tl_copy(to - 1, TL_STR("\xEF\xBF\xBD"));
+        else if (starts_formula(p + 1, end))
             *to++ = '\'';
-        if (*p == '"')
-            *to++ = '"';
-        if ((unsigned char)*p >= ' ' || *p == '\n' || *p == '\t')
-            *to++ = *p;
-        else /* no control character reaches a terminal */
-            to = tl_copy(to, TL_STR("\xEF\xBF\xBD"));
     }
     *to++ = '"';
     tl_buf_commit(out, to);
 }
 
-void tl_csv_cell(struct tl_buf *out, struct tl_datum datum)
+static void write_text(struct tl_buf *out, struct tl_str text)
 {
-    if (datum.form == TL_DATUM_INTEGER)
-        tl_buf_commit(out, tl_write_int(tl_buf_room(out, TL_LONGEST_NUMBER), datum.integer));
-    else if (datum.form == TL_DATUM_REAL)
-        tl_buf_commit(out, tl_write_real(tl_buf_room(out, TL_LONGEST_NUMBER), datum.real));
-    else if (datum.form != TL_DATUM_NULL)
-        write_text(out, datum.text);
+    size_t plain = 0;
+    while (plain < text.n && !kinds[(unsigned char)text.p[plain]])
+        plain++;
+    if (plain < text.n || starts_formula(text.p, text.p + text.n))
+        write_quoted(out, text);
+    else
+        tl_buf_add(out, text);
+}
+
+void tl_csv_cell(struct tl_buf *out, const struct tl_datum *datum)
+{
+    if (datum->form == TL_DATUM_INTEGER)
+        tl_buf_commit(out, tl_write_int(tl_buf_room(out, TL_LONGEST_NUMBER), datum->integer));
+    else if (datum->form == TL_DATUM_REAL)
+        tl_buf_commit(out, tl_write_real(tl_buf_room(out, TL_LONGEST_NUMBER), datum->real));
+    else if (datum->form != TL_DATUM_NULL)
+        write_text(out, datum->text);
     tl_buf_putc(out, ',');
 }
 
@@ -73,8 +90,10 @@ static void start(struct tl_export *export)
 static void on_span(struct tl_export *export, const struct tl_event *span)
 {
     struct tl_arena arena = {0};
-    for (size_t i = 0; i < TL_COUNT(columns); i++)
-        tl_csv_cell(export->out, tl_event_datum(export->catalog, span, columns[i], &arena));
+    for (size_t i = 0; i < TL_COUNT(columns); i++) {
+        const struct tl_datum datum = tl_event_datum(export->catalog, span, columns[i], &arena);
+        tl_csv_cell(export->out, &datum);
+    }
     tl_csv_end_row(export->out);
     tl_arena_free(&arena);
 }

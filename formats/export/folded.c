@@ -1,6 +1,5 @@
 /* Folded stacks for flamegraph.pl and speedscope: "process;thread;outer;inner SELF_NS". */
-#include <inttypes.h>
-
+#include "base/json_write.h"
 #include "base/map.h"
 #include "base/utf8.h"
 #include "export/export.h"
@@ -111,8 +110,9 @@ static void finish(struct tl_export *export)
     void **sorted = tl_table_sorted(&lines);
     for (size_t i = 0; i < lines.all.n; i++) {
         const struct line *line = sorted[i];
-        tl_buf_printf(export->out, "%s %" PRId64 "\n", line->path.text.p, line->self);
-        tl_buf_drain(export->out);
+        char self[1 + TL_LONGEST_NUMBER] = " ";
+        tl_buf_add(export->out, line->path.text);
+        tl_buf_line(export->out, tl_str_between(self, tl_write_int(self + 1, line->self)));
     }
     free(sorted);
     tl_buf_free(&path);

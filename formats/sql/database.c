@@ -195,6 +195,7 @@ const char *sql_open(struct sql_database *database, struct tl_catalog *catalog, 
         .catalog = catalog, .sql = everything ? NULL : sql, .wants_results = everything};
     database->open_ended = database->all_columns = everything || sql_has_wildcard(sql);
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+    sqlite3_config(SQLITE_CONFIG_PMASZ, 8); /* the shortest sorted run, in pages */
     /* With no name, the database is a private file that is used once the cache is full. */
     check(database,
           sqlite3_open_v2("", &database->handle,
@@ -268,7 +269,9 @@ void sql_commit(struct sql_database *database)
 {
     TL_EACH (table, database->tables.all)
         flush(database, *table);
-    execute(database, sqlite3_mprintf("COMMIT"));
+    /* This is also the size of a sorted run, which is quickest if the processor's cache holds it.
+     */
+    execute(database, sqlite3_mprintf("COMMIT; PRAGMA cache_size = -4096"));
 }
 
 void sql_close(struct sql_database *database)

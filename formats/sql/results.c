@@ -77,8 +77,10 @@ static void write_object(struct results *results)
 
 static void write_csv_row(struct results *results, struct tl_datum (*cell)(struct results *, int))
 {
-    for (int column = 0; column < results->columns; column++)
-        tl_csv_cell(results->out, cell(results, column));
+    for (int column = 0; column < results->columns; column++) {
+        const struct tl_datum datum = cell(results, column);
+        tl_csv_cell(results->out, &datum);
+    }
     tl_csv_end_row(results->out);
 }
 

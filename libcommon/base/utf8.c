@@ -51,6 +51,10 @@ size_t tl_utf8_printable(char *out, struct tl_str text)
     static const char hex[] = "0123456789abcdef";
     size_t written = 0;
     for (size_t at = 0; at < text.n;) {
+        if (text.p[at] >= ' ' && text.p[at] <= '~') {
+            out[written++] = text.p[at++];
+            continue;
+        }
         uint32_t code;
         size_t length = tl_utf8_decode(text.p + at, text.p + text.n, &code);
         if (length && !steers_terminal(code)) {

@@ -3,6 +3,7 @@
 
 #include "analysis/stages.h"
 #include "base/distribution.h"
+#include "base/ranked.h"
 #include "stream/results.h"
 
 #define TL_DIFF_STAGE "diff"
@@ -50,8 +51,8 @@ struct tl_diff_subject {
     struct tl_key key;
     const char *by;
     struct tl_str kind, name, unit;
-    struct tl_str node;             /* its id in the run whose summary is written */
-    struct tl_diff_subject *parent; /* of a call path */
+    struct tl_str node;   /* its id in the run whose summary is written */
+    struct tl_str parent; /* the key of a call path's parent */
     bool seen[TL_SIDES];
 
     /* Medians over the runs of each side; NAN where a side has none. */
@@ -72,6 +73,7 @@ struct tl_diff {
     bool per_step, only_async;
     struct tl_table subjects, paths;
     size_t matched, regressions;
+    double *values; /* room for one figure of every run */
 };
 
 /* Reads every run, finishing its stages. */
@@ -88,9 +90,23 @@ void tl_diff_write(struct tl_diff *diff, struct tl_buf *out, bool gating);
 int tl_diff_close(struct tl_diff *diff, struct tl_buf *out);
 
 /* For the files above. */
-struct tl_diff_subject *tl_diff_subject(const struct tl_diff *diff, struct tl_table *table,
-                                        struct tl_str key, bool *is_new);
-/* Appends `name` with the digits after each '#', or with `every_number` all digits, as N. */
-void tl_diff_fold(struct tl_buf *out, struct tl_str name, bool every_number);
+TL_INLINE size_t tl_diff_subject_size(const struct tl_diff *diff)
+{
+    return sizeof(struct tl_diff_subject) + diff->runs.n * sizeof(struct tl_diff_figures);
+}
+
+/* For tl_ranked_sort, to put the largest first. `amount` is not negative. */
+TL_INLINE uint64_t tl_diff_rank(double amount)
+{
+    uint64_t bits;
+    memcpy(&bits, &amount, sizeof bits);
+    return ~bits;
+}
+
+/* `name` with the digits after each '#', or with `every_number` all digits, as N. It replaces the
+ * contents of `out`. */
+struct tl_str tl_diff_fold(struct tl_buf *out, struct tl_str name, bool every_number);
+/* The larger of the two sides' median totals, or 0. */
+double tl_diff_weight(const struct tl_diff *diff, struct tl_diff_subject *subject);
 /* The change in `metric`, a side without the subject counting as 0. */
 double tl_diff_change(const struct tl_diff_subject *subject, enum tl_diff_metric metric);

@@ -47,29 +47,42 @@ static int by_value(const void *a, const void *b)
     return TL_ORDER(*(const double *)a, *(const double *)b);
 }
 
-/* Puts a side's figures in `values`, in order, and returns how many there are. */
+/* Puts a side's figures in `diff->values`, in order, and returns how many there are. */
 static size_t gather(const struct tl_diff *diff, struct tl_diff_subject *subject, enum tl_side side,
-                     enum tl_diff_metric metric, double *values)
+                     enum tl_diff_metric metric)
 {
+    double *values = diff->values;
     size_t count = 0;
     for (size_t i = 0; i < diff->runs.n && subject->seen[side]; i++)
         if (diff->runs.at[i].side == side &&
             !isnan(values[count] = figure(&subject->runs[i], metric, diff->runs.at[i].scale)))
             count++;
-    qsort(values, count, sizeof *values, by_value);
+    if (count > 1)
+        qsort(values, count, sizeof *values, by_value);
     return count;
 }
 
-static void take_medians(const struct tl_diff *diff, struct tl_diff_subject *subject,
-                         double *values)
+static double median(const struct tl_diff *diff, struct tl_diff_subject *subject, enum tl_side side,
+                     enum tl_diff_metric metric)
+{
+    size_t count = gather(diff, subject, side, metric);
+    return count ? (diff->values[(count - 1) / 2] + diff->values[count / 2]) / 2 : NAN;
+}
+
+double tl_diff_weight(const struct tl_diff *diff, struct tl_diff_subject *subject)
+{
+    double larger = fmax(median(diff, subject, TL_BASE, TL_DIFF_TOTAL),
+                         median(diff, subject, TL_NEW, TL_DIFF_TOTAL));
+    return larger > 0 ? larger : 0;
+}
+
+static void take_medians(const struct tl_diff *diff, struct tl_diff_subject *subject)
 {
     bool is_peak = strcmp(subject->by, "peak") == 0, is_path = strcmp(subject->by, "path") == 0;
     for (enum tl_side side = TL_BASE; side < TL_SIDES; side++) {
         for (enum tl_diff_metric metric = 0; metric < TL_DIFF_METRICS; metric++) {
             bool applies = is_path ? metric <= TL_DIFF_COUNT : is_peak == (metric == TL_DIFF_PEAK);
-            size_t count = applies ? gather(diff, subject, side, metric, values) : 0;
-            subject->medians[side][metric] =
-                count ? (values[(count - 1) / 2] + values[count / 2]) / 2 : NAN;
+            subject->medians[side][metric] = applies ? median(diff, subject, side, metric) : NAN;
         }
     }
 }
@@ -93,12 +106,12 @@ static double level(const struct tl_diff *diff, const struct tl_diff_subject *su
 
 /* A standard deviation, estimated from distances to the median so that one stray run sways it less.
  */
-static double spread(const struct tl_diff *diff, struct tl_diff_subject *subject, double *values)
+static double spread(const struct tl_diff *diff, struct tl_diff_subject *subject)
 {
     double distances = 0;
     for (enum tl_side side = TL_BASE; side < TL_SIDES; side++)
-        for (size_t i = gather(diff, subject, side, diff->metric, values); i-- > 0;)
-            distances += fabs(values[i] - subject->medians[side][diff->metric]);
+        for (size_t i = gather(diff, subject, side, diff->metric); i-- > 0;)
+            distances += fabs(diff->values[i] - subject->medians[side][diff->metric]);
     return sqrt(M_PI / 2) * distances / (double)(diff->runs.n - TL_SIDES);
 }
 
@@ -125,13 +138,13 @@ struct noise {
     size_t candidates;
 };
 
-static struct noise find_noise(const struct tl_diff *diff, double *values)
+static struct noise find_noise(const struct tl_diff *diff)
 {
     TL_VEC(double) ratios = {0};
     TL_EACH (entry, diff->subjects.all) {
         struct tl_diff_subject *subject = *entry;
         if (subject->is_judged && level(diff, subject) > diff->min_change / 2)
-            *TL_APPEND(ratios) = spread(diff, subject, values) / level(diff, subject);
+            *TL_APPEND(ratios) = spread(diff, subject) / level(diff, subject);
     }
     TL_SORT(ratios, by_value);
     struct noise noise = {ratios.n ? ratios.at[ratios.n / 2] : 0, TL_MAX(ratios.n, 1)};
@@ -140,9 +153,9 @@ static struct noise find_noise(const struct tl_diff *diff, double *values)
 }
 
 static bool stands_out(const struct tl_diff *diff, struct tl_diff_subject *subject,
-                       struct noise noise, double *values)
+                       struct noise noise)
 {
-    double deviation = fmax(spread(diff, subject, values), noise.relative * level(diff, subject));
+    double deviation = fmax(spread(diff, subject), noise.relative * level(diff, subject));
     double error = deviation * sqrt(1 / (double)diff->run_counts[TL_BASE] +
                                     1 / (double)diff->run_counts[TL_NEW]);
     double freedom = (double)(diff->runs.n - TL_SIDES + BORROWED_RUNS);
@@ -153,31 +166,29 @@ static bool stands_out(const struct tl_diff *diff, struct tl_diff_subject *subje
 
 void tl_diff_judge(struct tl_diff *diff)
 {
-    double *values = tl_alloc((diff->runs.n + 1) * sizeof *values);
     diff->only_async = true;
     TL_EACH (run, diff->runs)
         diff->only_async &= run->work == 0;
     TL_EACH (path, diff->paths.all)
-        take_medians(diff, *path, values);
+        take_medians(diff, *path);
     TL_EACH (entry, diff->subjects.all) {
         struct tl_diff_subject *subject = *entry;
-        take_medians(diff, subject, values);
+        take_medians(diff, subject);
         subject->is_judged = is_chosen(diff, subject);
         diff->matched += subject->is_judged && subject->seen[TL_BASE] && subject->seen[TL_NEW];
     }
     bool has_spread = diff->runs.n > TL_SIDES;
-    struct noise noise = has_spread ? find_noise(diff, values) : (struct noise){0};
+    struct noise noise = has_spread ? find_noise(diff) : (struct noise){0};
     TL_EACH (entry, diff->subjects.all) {
         struct tl_diff_subject *subject = *entry;
         double change = tl_diff_change(subject, diff->metric);
         if (!subject->is_judged || change == 0 || fabs(change) < diff->min_change ||
             fabs(change) <=
                 diff->threshold * fabs(or_zero(subject->medians[TL_BASE][diff->metric])) ||
-            (has_spread && !stands_out(diff, subject, noise, values)))
+            (has_spread && !stands_out(diff, subject, noise)))
             continue;
         subject->is_regression = change > 0;
         subject->is_improvement = change < 0;
         diff->regressions += change > 0;
     }
-    free(values);
 }

@@ -14,34 +14,34 @@ struct matcher {
     struct tl_diff *diff;
     struct tl_diff_run *run;
     struct tl_fields fields;
-    struct tl_buf key;
+    struct tl_buf folded, key;
+    TL_VEC(const struct spelling *) spellings; /* the exact one of each stat, in the order read */
+    size_t next_spelling;
     struct tl_table node_names;
     /* Each name with its counters folded; and for those found on one side only, with every number
      * folded. "Frame 17" and "Frame 90" then meet, while "conv1" and "conv2" stay apart. */
     struct tl_table exact, loose;
 };
 
-void tl_diff_fold(struct tl_buf *out, struct tl_str name, bool every_number)
+struct tl_str tl_diff_fold(struct tl_buf *out, struct tl_str name, bool every_number)
 {
-    for (size_t at = 0; at < name.n;) {
-        bool folds = tl_is_digit(name.p[at]) && (every_number || (at > 0 && name.p[at - 1] == '#'));
-        tl_buf_putc(out, folds ? 'N' : name.p[at]);
-        do
-            at++;
-        while (folds && at < name.n && tl_is_digit(name.p[at]));
+    out->n = 0;
+    char *to = tl_buf_room(out, name.n);
+    bool folding = false;
+    for (size_t at = 0; at < name.n; at++) {
+        bool was_folding = folding,
+             may_fold = every_number || folding || (at && name.p[at - 1] == '#');
+        folding = may_fold && tl_is_digit(name.p[at]);
+        *to = (char)(folding ? 'N' : name.p[at]);
+        to += !(folding && was_folding);
     }
+    tl_buf_commit(out, to);
+    return tl_buf_text(out);
 }
 
 static bool is_on_both(const struct spelling *spelling)
 {
     return spelling && spelling->seen[TL_BASE] && spelling->seen[TL_NEW];
-}
-
-static struct tl_str folded(struct matcher *matcher, struct tl_str name, bool every_number)
-{
-    matcher->key.n = 0;
-    tl_diff_fold(&matcher->key, name, every_number);
-    return tl_buf_text(&matcher->key);
 }
 
 /* The next stat of work by name. A node's spans are compared by their node instead. */
@@ -64,26 +64,32 @@ static void learn_spellings(struct matcher *matcher)
                          sizeof(struct tl_key), NULL);
     TL_EACH (run, matcher->diff->runs) {
         matcher->run = run;
-        for (size_t at = 0; next_name(matcher, &at, &name);)
-            ((struct spelling *)tl_table_get(&matcher->exact, folded(matcher, name, false),
-                                             sizeof(struct spelling), NULL))
-                ->seen[run->side] = true;
+        for (size_t at = 0; next_name(matcher, &at, &name);) {
+            struct spelling *exact = tl_table_get(
+                &matcher->exact, tl_diff_fold(&matcher->folded, name, false), sizeof *exact, NULL);
+            exact->seen[run->side] = true;
+            *TL_APPEND(matcher->spellings) = exact;
+        }
     }
     TL_EACH (entry, matcher->exact.all) {
         const struct spelling *exact = *entry;
         if (is_on_both(exact))
             continue;
-        struct spelling *loose = tl_table_get(
-            &matcher->loose, folded(matcher, exact->key.text, true), sizeof *loose, NULL);
+        struct spelling *loose =
+            tl_table_get(&matcher->loose, tl_diff_fold(&matcher->folded, exact->key.text, true),
+                         sizeof *loose, NULL);
         loose->seen[exact->seen[TL_NEW] ? TL_NEW : TL_BASE] = true;
     }
 }
 
+/* For each stat in turn. */
 static struct tl_str common_name(struct matcher *matcher, struct tl_str name)
 {
-    const struct spelling *exact = tl_table_find(&matcher->exact, folded(matcher, name, false));
+    const struct spelling *exact = matcher->spellings.at[matcher->next_spelling++];
     const struct spelling *loose =
-        is_on_both(exact) ? NULL : tl_table_find(&matcher->loose, folded(matcher, name, true));
+        is_on_both(exact)
+            ? NULL
+            : tl_table_find(&matcher->loose, tl_diff_fold(&matcher->folded, name, true));
     return is_on_both(loose) ? loose->key.text : exact->key.text;
 }
 
@@ -92,16 +98,20 @@ static struct tl_diff_figures *figures_of(struct matcher *matcher, const char *b
                                           const struct tl_node *node, struct tl_str unit)
 {
     struct tl_diff *diff = matcher->diff;
-    struct tl_buf key = {0};
-    tl_buf_printf(&key, "%s %.*s ", by, TL_STR_ARG(kind));
-    tl_buf_add(&key, name);
+    struct tl_buf *key = &matcher->key;
+    key->n = 0;
+    tl_buf_puts(key, by);
+    tl_buf_putc(key, ' ');
+    tl_buf_add(key, kind);
+    tl_buf_putc(key, ' ');
+    tl_buf_add(key, name);
     bool is_new;
     struct tl_diff_subject *subject =
-        tl_diff_subject(diff, &diff->subjects, tl_buf_text(&key), &is_new);
-    tl_buf_free(&key);
+        tl_table_get(&diff->subjects, tl_buf_text(key), tl_diff_subject_size(diff), &is_new);
     if (is_new) {
         subject->by = by;
-        subject->kind = tl_arena_copy(&diff->subjects.arena, kind);
+        subject->kind =
+            kind.p ? (struct tl_str){subject->key.text.p + strlen(by) + 1, kind.n} : kind;
         subject->name = tl_str_after(subject->key.text, subject->key.text.n - name.n);
         subject->unit = unit;
         for (size_t i = 0; i < diff->runs.n; i++)
@@ -138,8 +148,8 @@ static void add_peaks(struct matcher *matcher)
         if (!track || track->kind != TL_TRACK_COUNTER || tl_field_json(fields, "node").p)
             continue;
         struct tl_diff_figures *figures =
-            figures_of(matcher, "peak", TL_STR("counter"), folded(matcher, track->name, false),
-                       NULL, track->unit);
+            figures_of(matcher, "peak", TL_STR("counter"),
+                       tl_diff_fold(&matcher->folded, track->name, false), NULL, track->unit);
         figures->peak = fmax(figures->peak, tl_field_real(fields, "max", NAN));
     }
 }
@@ -174,7 +184,9 @@ void tl_diff_match(struct tl_diff *diff)
         add_run(&matcher);
     }
     tl_fields_free(&matcher.fields);
+    tl_buf_free(&matcher.folded);
     tl_buf_free(&matcher.key);
+    free(matcher.spellings.at);
     tl_table_free(&matcher.node_names);
     tl_table_free(&matcher.exact);
     tl_table_free(&matcher.loose);

@@ -1,29 +1,38 @@
 /* Writes `comparison`, `delta` and the findings of a comparison. */
 #include <math.h>
-#include <stdio.h>
 
 #include "analysis/diff/diff.h"
 #include "analysis/finding.h"
 #include "base/json_write.h"
 #include "base/units.h"
 
-enum { MOST_PATHS = 5000, MOST_NAMED = 5 };
+enum { MOST_NAMED = 5 };
 
-struct ranked {
-    double rank;
-    const struct tl_diff_subject *subject;
-};
+typedef double measure(const struct tl_diff *diff, struct tl_diff_subject *subject);
 
-struct ranking {
-    struct ranked *at;
-    size_t n, cap;
-};
-
-static int by_rank(const void *a, const void *b)
+/* The subjects of `table`, largest first, and then by key. The caller frees them. */
+static struct tl_ranked *rank_by(const struct tl_diff *diff, const struct tl_table *table,
+                                 measure *size)
 {
-    const struct ranked *x = a, *y = b;
-    return x->rank != y->rank ? TL_ORDER(y->rank, x->rank)
-                              : tl_str_compare(x->subject->key.text, y->subject->key.text);
+    struct tl_ranked *ranked = tl_alloc(table->all.n * sizeof *ranked);
+    uint32_t *places = tl_table_ranks(table);
+    for (size_t i = 0; i < table->all.n; i++)
+        ranked[places[i]] =
+            (struct tl_ranked){tl_diff_rank(size(diff, table->all.at[i])), table->all.at[i]};
+    free(places);
+    tl_ranked_sort(ranked, table->all.n);
+    return ranked;
+}
+
+static double self_change(const struct tl_diff *diff, struct tl_diff_subject *subject)
+{
+    (void)diff;
+    return fabs(tl_diff_change(subject, TL_DIFF_SELF));
+}
+
+static double judged_change(const struct tl_diff *diff, struct tl_diff_subject *subject)
+{
+    return fabs(tl_diff_change(subject, diff->metric));
 }
 
 static void write_summary(const struct tl_results *results, struct tl_buf *out)
@@ -78,7 +87,7 @@ static void write_delta(const struct tl_diff_subject *subject, struct tl_buf *ou
     tl_put_text(out, "node", subject->node);
     tl_put_text(out, "unit", subject->unit);
     tl_put_text(out, "id", is_path ? subject->key.text : TL_NO_STR);
-    tl_put_text(out, "parent", subject->parent ? subject->parent->key.text : TL_NO_STR);
+    tl_put_text(out, "parent", subject->parent);
     tl_put_word(out, "status",
                 !subject->seen[TL_BASE]  ? "new"
                 : !subject->seen[TL_NEW] ? "gone"
@@ -96,31 +105,20 @@ static void write_delta(const struct tl_diff_subject *subject, struct tl_buf *ou
         for (enum tl_side side = TL_BASE; side < TL_SIDES; side++) {
             char key[32];
             double value = subject->medians[side][metric];
-            snprintf(key, sizeof key, "%s_%s", side == TL_BASE ? "base" : "new",
-                     tl_diff_metric_words[metric]);
+            stpcpy(stpcpy(key, side == TL_BASE ? "base_" : "new_"), tl_diff_metric_words[metric]);
             tl_put_real(out, key, tl_diff_is_time(metric) ? round(value) : value);
         }
     }
     tl_record_close(out);
 }
 
-/* A path's total is at least its children's, so the largest form a tree. */
-static void write_paths(const struct tl_diff *diff, struct tl_buf *out)
+static void write_deltas(const struct tl_diff *diff, const struct tl_table *table, measure *size,
+                         struct tl_buf *out)
 {
-    struct ranking paths = {0};
-    TL_EACH (entry, diff->paths.all) {
-        const struct tl_diff_subject *path = *entry;
-        *TL_APPEND(paths) = (struct ranked){
-            fmax(fmax(path->medians[TL_BASE][TL_DIFF_TOTAL], path->medians[TL_NEW][TL_DIFF_TOTAL]),
-                 0),
-            path};
-    }
-    TL_SORT(paths, by_rank);
-    double bar = paths.n > MOST_PATHS ? paths.at[MOST_PATHS].rank : 0;
-    TL_EACH (path, paths)
-        if (path->rank > bar)
-            write_delta(path->subject, out);
-    free(paths.at);
+    struct tl_ranked *ranked = rank_by(diff, table, size);
+    for (size_t i = 0; i < table->all.n; i++)
+        write_delta(ranked[i].item, out);
+    free(ranked);
 }
 
 static struct tl_shown show(const struct tl_diff *diff, struct tl_str unit, double value)
@@ -187,15 +185,12 @@ static void write_method(const struct tl_diff *diff, bool gating, struct tl_buf 
 }
 
 /* A comparison's findings outweigh those about the run itself. */
-static void write_findings(const struct tl_diff *diff, struct ranking *subjects, bool gating,
-                           struct tl_buf *out)
+static void write_findings(const struct tl_diff *diff, bool gating, struct tl_buf *out)
 {
-    TL_EACH (ranked, *subjects)
-        ranked->rank = fabs(tl_diff_change(ranked->subject, diff->metric));
-    TL_SORT(*subjects, by_rank);
+    struct tl_ranked *ranked = rank_by(diff, &diff->subjects, judged_change);
     int worse = 0, better = 0, unfinished = 0;
-    TL_EACH (ranked, *subjects) {
-        const struct tl_diff_subject *subject = ranked->subject;
+    for (size_t i = 0; i < diff->subjects.all.n; i++) {
+        const struct tl_diff_subject *subject = ranked[i].item;
         if (subject->is_regression && worse < MOST_NAMED)
             name_change(diff, subject, 100 - worse++, gating, out);
         if (subject->is_improvement && better++ == 0)
@@ -207,6 +202,7 @@ static void write_findings(const struct tl_diff *diff, struct ranking *subjects,
                              "%s is left unfinished now, and was not before.",
                              tl_quoted(subject->name).text);
     }
+    free(ranked);
     write_method(diff, gating, out);
 }
 
@@ -214,14 +210,7 @@ void tl_diff_write(struct tl_diff *diff, struct tl_buf *out, bool gating)
 {
     write_summary(&diff->shown->results, out);
     write_comparison(diff, out);
-    struct ranking subjects = {0};
-    TL_EACH (subject, diff->subjects.all)
-        *TL_APPEND(subjects) =
-            (struct ranked){fabs(tl_diff_change(*subject, TL_DIFF_SELF)), *subject};
-    TL_SORT(subjects, by_rank);
-    TL_EACH (ranked, subjects)
-        write_delta(ranked->subject, out);
-    write_paths(diff, out);
-    write_findings(diff, &subjects, gating, out);
-    free(subjects.at);
+    write_deltas(diff, &diff->subjects, self_change, out);
+    write_deltas(diff, &diff->paths, tl_diff_weight, out);
+    write_findings(diff, gating, out);
 }

@@ -1,6 +1,10 @@
 /* Reads the runs that are compared, and closes them. */
 #include "analysis/diff/diff.h"
 #include "analysis/render.h"
+#include "base/threads.h"
+
+/* Each holds the statistics of a whole run. */
+enum { MOST_READ_AT_ONCE = 4 };
 
 static void measure(struct tl_diff_run *run)
 {
@@ -30,14 +34,32 @@ static void choose_shown(struct tl_diff *diff)
     }
 }
 
-void tl_diff_load(struct tl_diff *diff, const struct tl_stage_options *options)
+struct loading {
+    struct tl_diff *diff;
+    const struct tl_stage_options *options;
+    _Atomic size_t next;
+};
+
+static void load_runs(void *context)
 {
-    bool all_have_steps = true, steps_differ = false;
-    TL_EACH (run, diff->runs) {
+    struct loading *loading = context;
+    for (size_t at; (at = loading->next++) < loading->diff->runs.n;) {
+        struct tl_diff_run *run = &loading->diff->runs.at[at];
         tl_reader_open(&run->reader, &run->path, 1);
-        tl_finish_stages(&run->reader, options, &run->results);
+        tl_finish_stages(&run->reader, loading->options, &run->results);
         tl_results_index(&run->results);
         measure(run);
+    }
+}
+
+void tl_diff_load(struct tl_diff *diff, const struct tl_stage_options *options)
+{
+    int threads = (int)TL_MIN(diff->runs.n, MOST_READ_AT_ONCE);
+    tl_run_threads(TL_MIN(threads, tl_processor_count()), load_runs,
+                   &(struct loading){diff, options, 0});
+    diff->values = tl_alloc((diff->runs.n + 1) * sizeof *diff->values);
+    bool all_have_steps = true, steps_differ = false;
+    TL_EACH (run, diff->runs) {
         diff->run_counts[run->side]++;
         all_have_steps &= run->steps > 0;
         steps_differ |= run->steps != diff->runs.at->steps;
@@ -46,14 +68,6 @@ void tl_diff_load(struct tl_diff *diff, const struct tl_stage_options *options)
     TL_EACH (run, diff->runs)
         run->scale = diff->per_step ? 1 / (double)run->steps : 1;
     choose_shown(diff);
-}
-
-struct tl_diff_subject *tl_diff_subject(const struct tl_diff *diff, struct tl_table *table,
-                                        struct tl_str key, bool *is_new)
-{
-    return tl_table_get(
-        table, key, sizeof(struct tl_diff_subject) + diff->runs.n * sizeof(struct tl_diff_figures),
-        is_new);
 }
 
 int tl_diff_close(struct tl_diff *diff, struct tl_buf *out)
@@ -80,5 +94,6 @@ int tl_diff_close(struct tl_diff *diff, struct tl_buf *out)
     tl_table_free(&diff->paths);
     free(diff->runs.at);
     free(diff->names.at);
+    free(diff->values);
     return status;
 }
