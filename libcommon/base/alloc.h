@@ -29,7 +29,8 @@ __attribute__((returns_nonnull)) void *tl_grow(void *items, size_t *cap, size_t 
 #define TL_APPEND(vec) (TL_RESERVE(vec, (vec).n + 1), &(vec).at[(vec).n++])
 /* A pointer to item `index`, the array being extended with zeros to hold it. */
 #define TL_SLOT(vec, index)                                                                        \
-    (TL_RESERVE(vec, (size_t)(index) + 1), (vec).n = TL_MAX((vec).n, (size_t)(index) + 1),         \
+    ((void)(TL_UNLIKELY((size_t)(index) >= (vec).n) &&                                             \
+            (TL_RESERVE(vec, (size_t)(index) + 1), (vec).n = (size_t)(index) + 1)),                \
      &(vec).at[index])
 #define TL_EACH(item, vec)                                                                         \
     for (__typeof__((vec).at + 0)(item) = (vec).at; (item) && (item) < (vec).at + (vec).n; (item)++)

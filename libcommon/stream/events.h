@@ -38,6 +38,9 @@ struct tl_event {
  * rejecting it. */
 const struct tl_event *tl_read_event(struct tl_reader *reader);
 
+/* As tl_catalog_name, but quicker for text that recurs. Only after tl_read_event. */
+const struct tl_key *tl_reader_name(struct tl_reader *reader, struct tl_str text);
+
 /* A span's name, which for a node's span is the node's. */
 const struct tl_key *tl_event_name(struct tl_catalog *catalog, const struct tl_event *event);
 

@@ -27,12 +27,11 @@ bool tl_end_read(struct tl_ends *ends, struct tl_reader *reader, struct tl_end *
     const struct tl_event *event = tl_read_event(reader);
     if (!event)
         return false;
-    if (event->cat_json.p &&
-        !(ends->recent_cat && tl_str_eq(ends->recent_cat->text, event->cat_json)))
-        ends->recent_cat = tl_catalog_name(ends->catalog, event->cat_json);
+
     *end = (struct tl_end){.track = event->track,
                            .name = event->name,
-                           .cat_json = event->cat_json.p ? ends->recent_cat : NULL,
+                           .cat_json =
+                               event->cat_json.p ? tl_reader_name(reader, event->cat_json) : NULL,
                            .node = event->node,
                            .ts = event->ts,
                            .dur = TL_MAX(event->dur, 0),

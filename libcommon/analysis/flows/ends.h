@@ -22,7 +22,6 @@ struct tl_ends {
     struct tl_catalog *catalog;
     struct tl_couples by_key;
     struct tl_buf members;
-    const struct tl_key *recent_cat;
 };
 
 /* Reads the reader's current endpoint, borrowing from it. False after rejecting the record. */

@@ -2,6 +2,9 @@
 
 #include "base/json_write.h"
 #include "base/pack.h"
+#include "base/threads.h"
+
+enum { FLOWS_AT_ONCE = 4096, MOST_THREADS = 4 };
 
 /* What is needed of a track or name for every flow, worked out once. */
 struct tl_flow_label {
@@ -182,21 +185,71 @@ static void write_flow(struct tl_flows *flows, struct tl_buf *out, const struct 
     tl_record_close(out);
 }
 
+/* Threads take turns to draw flows from the merge, and to write the lines that they made of them.
+ */
+struct writing {
+    struct tl_flows *flows; /* whose labels are all made */
+    const struct tl_clocks *clocks;
+    bool keeps_them;      /* only with one thread */
+    pthread_mutex_t lock; /* guards `merge` and `parts` */
+    struct tl_merge *merge;
+    size_t parts;
+    struct tl_turnstile turns;
+    struct tl_buf *out;
+};
+
+/* Returns the part's ticket. */
+static size_t draw_part(struct writing *writing, struct tl_buf *packed, size_t *count)
+{
+    const struct tl_sorted *sorted;
+    pthread_mutex_lock(&writing->lock);
+    for (*count = 0; *count < FLOWS_AT_ONCE && (sorted = tl_merge_next(writing->merge)); ++*count)
+        tl_copy_padded(packed->p + *count * TL_PACKED_FLOW, sorted->payload);
+    size_t ticket = writing->parts++;
+    pthread_mutex_unlock(&writing->lock);
+    return ticket;
+}
+
+static void write_parts(void *context)
+{
+    struct writing *writing = context;
+    struct tl_buf packed = {0}, lines = {0};
+    tl_buf_room(&packed, (size_t)FLOWS_AT_ONCE * TL_PACKED_FLOW);
+    for (size_t count = FLOWS_AT_ONCE; count == FLOWS_AT_ONCE; lines.n = 0) {
+        size_t ticket = draw_part(writing, &packed, &count);
+        for (size_t i = 0; i < count; i++) {
+            struct tl_flow flow =
+                tl_flow_unpack(writing->flows->catalog, packed.p + i * TL_PACKED_FLOW);
+            write_flow(writing->flows, &lines, &flow,
+                       tl_clocks_correction(writing->clocks, flow.from.track->source,
+                                            flow.to.track->source));
+            if (writing->keeps_them)
+                tl_flows_keep(writing->flows, &flow);
+        }
+        tl_turn_wait(&writing->turns, ticket);
+        tl_buf_pass(writing->out, tl_buf_text(&lines));
+        tl_turn_pass(&writing->turns);
+    }
+    tl_buf_free(&packed);
+    tl_buf_free(&lines);
+}
+
 void tl_flows_write(struct tl_flows *flows, const struct tl_clocks *clocks, struct tl_buf *out,
                     bool final)
 {
     tl_longest_settle(&flows->longest);
     TL_EACH_KEPT (kept, flows->longest)
         put_in_order(flows, (const struct tl_flow *)kept->bytes, kept->standing.lot);
-    struct tl_merge *merge = tl_merge_new(&flows->in_order);
-    for (const struct tl_sorted *sorted; (sorted = tl_merge_next(merge));) {
-        struct tl_flow flow = tl_flow_unpack(flows->catalog, sorted->payload.p);
-        write_flow(flows, out, &flow,
-                   tl_clocks_correction(clocks, flow.from.track->source, flow.to.track->source));
-        if (flows->keeps_all && !final)
-            tl_flows_keep(flows, &flow);
-    }
-    tl_merge_free(merge);
+    int threads = final && flows->in_order.runs.n ? TL_MIN(tl_processor_count(), MOST_THREADS) : 1;
+    struct writing writing = {flows,
+                              clocks,
+                              flows->keeps_all && !final,
+                              PTHREAD_MUTEX_INITIALIZER,
+                              tl_merge_new(&flows->in_order),
+                              .turns = TL_TURNSTILE,
+                              .out = out};
+    tl_run_threads(threads, write_parts, &writing);
+    tl_merge_free(writing.merge);
 }
 
 void tl_flows_free(struct tl_flows *flows)

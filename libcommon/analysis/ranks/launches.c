@@ -3,26 +3,28 @@
  *
  * A pass is the work that its threads launched on the main stream, the busiest one. */
 #include "analysis/ranks/state.h"
+#include "base/rows.h"
 
 struct share {
     int64_t ts, end, busy;
 };
 
 struct stream {
-    struct tl_key track;
+    uint64_t key; /* the index of its track */
+    const struct tl_track *track;
     int64_t busy;
     TL_VEC(struct share) by_pass;
 };
 
 struct following {
     struct tl_rank *rank;
-    struct tl_table streams;
+    TL_ROWS(struct stream) streams;
     struct tl_map calls; /* by track and time */
 };
 
 static uint64_t place_of(const struct tl_end *end)
 {
-    return tl_hash_number(end->track->id.index, (uint64_t)end->ts);
+    return end->track->id.index * 0x9E3779B97F4A7C15U + (uint64_t)end->ts;
 }
 
 static void on_launch(void *context, const struct tl_end *launch, const struct tl_end *work)
@@ -37,8 +39,8 @@ static void on_launch(void *context, const struct tl_end *launch, const struct t
     const struct tl_pass *pass = begun ? &rank->passes.at[begun - 1] : NULL;
     if (!pass || pass->on_device || launch->ts > pass->ts + pass->dur)
         return;
-    struct stream *stream =
-        tl_table_get(&following->streams, work->track->id.text, sizeof *stream, NULL);
+    struct stream *stream = TL_ROW(following->streams, work->track->id.index);
+    stream->track = work->track;
     struct share *share = TL_SLOT(stream->by_pass, begun - 1);
     int64_t end = work->ts + work->dur;
     *share = share->busy ? (struct share){TL_MIN(share->ts, work->ts), TL_MAX(share->end, end),
@@ -67,16 +69,16 @@ void tl_launches_settle(struct tl_ranks *ranks, struct tl_rank *rank)
     TL_EACH (call, rank->calls)
         tl_map_put(&following.calls, place_of(&call->end), call);
     tl_match_within_source(ranks, &rank->other_ends, on_launch, &following);
-    void **streams = tl_table_sorted(&following.streams);
     struct stream *busiest = NULL;
-    for (size_t i = 0; i < following.streams.all.n; i++)
-        if (((struct stream *)streams[i])->busy > (busiest ? busiest->busy : 0))
-            busiest = streams[i];
-    if (busiest)
+    TL_EACH (stream, following.streams)
+        if (!busiest || stream->busy > busiest->busy ||
+            (stream->busy == busiest->busy &&
+             tl_str_compare(stream->track->id.text, busiest->track->id.text) < 0))
+            busiest = stream;
+    if (busiest && busiest->busy > 0)
         place_passes(rank, busiest);
-    TL_EACH (stream, following.streams.all)
-        free(((struct stream *)*stream)->by_pass.at);
-    free(streams);
-    tl_table_free(&following.streams);
+    TL_EACH (stream, following.streams)
+        free(stream->by_pass.at);
+    TL_ROWS_FREE(following.streams);
     tl_map_free(&following.calls);
 }

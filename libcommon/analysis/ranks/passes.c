@@ -4,6 +4,8 @@
  * while each next one is also the one just before it in backward order. */
 #include "analysis/ranks/state.h"
 #include "base/json_write.h"
+#include "base/ranked.h"
+#include "base/sorter.h"
 
 struct extent {
     int64_t step, ts, end;
@@ -57,39 +59,57 @@ static void on_gradient(void *context, const struct tl_end *send, const struct t
             (struct gradient){.forward = extent_of(send), .backward = extent_of(recv)};
 }
 
-static int by_backward(const void *a, const void *b)
+enum direction { FORWARD, BACKWARD };
+
+static int64_t time_of(const struct tl_ranked *entry, enum direction direction)
 {
-    const struct gradient *x = a, *y = b;
-    return x->backward.ts != y->backward.ts ? TL_ORDER(x->backward.ts, y->backward.ts)
-                                            : TL_ORDER(y->forward.ts, x->forward.ts);
+    const struct gradient *gradient = entry->item;
+    return direction == FORWARD ? gradient->forward.ts : gradient->backward.ts;
 }
 
-static int by_forward(const void *a, const void *b)
+/* By the time in one direction, and in a tie by the other, latest first. */
+static void sort_gradients(struct tl_ranked *order, size_t count, enum direction direction)
 {
-    const struct gradient *x = a, *y = b;
-    return x->forward.ts != y->forward.ts ? TL_ORDER(x->forward.ts, y->forward.ts)
-                                          : TL_ORDER(y->backward.ts, x->backward.ts);
+    for (size_t i = 0; i < count; i++)
+        order[i].rank = tl_sort_word(time_of(&order[i], direction));
+    tl_ranked_sort(order, count);
+    for (size_t first = 0, i = 1; i <= count; i++) {
+        if (i < count && order[i].rank == order[first].rank)
+            continue;
+        for (size_t tied = first; i - first > 1 && tied < i; tied++)
+            order[tied].rank = ~tl_sort_word(time_of(&order[tied], !direction));
+        if (i - first > 1)
+            tl_ranked_sort(order + first, i - first);
+        first = i;
+    }
 }
 
 /* Leaves one gradient for each pair of passes, in forward order. */
 static void join_gradients(struct gradients *gradients)
 {
-    TL_SORT(*gradients, by_backward);
-    struct gradient *all = gradients->at;
     size_t count = gradients->n;
+    struct tl_ranked *order = tl_alloc(count * sizeof *order);
     for (size_t i = 0; i < count; i++)
-        all[i].closes = i == 0 || all[i].forward.ts > all[i - 1].forward.ts;
-    TL_SORT(*gradients, by_forward);
-    gradients->n = 0;
-    for (size_t first = 0, i = 0; i < count; i++) {
-        if (!all[i].closes && i + 1 < count && all[i + 1].backward.ts <= all[i].backward.ts)
+        order[i].item = &gradients->at[i];
+    sort_gradients(order, count, BACKWARD);
+    for (size_t i = 0; i < count; i++)
+        ((struct gradient *)order[i].item)->closes =
+            i == 0 || time_of(&order[i], FORWARD) > time_of(&order[i - 1], FORWARD);
+    sort_gradients(order, count, FORWARD);
+    struct gradients joined = {.rank = gradients->rank};
+    for (size_t from = 0, i = 0; i < count; i++) {
+        const struct gradient *first = order[from].item, *last = order[i].item;
+        if (!last->closes && i + 1 < count && time_of(&order[i + 1], BACKWARD) <= last->backward.ts)
             continue;
-        struct gradient whole = {.forward = all[first].forward, .backward = all[i].backward};
-        whole.forward.end = all[i].forward.end;
-        whole.backward.end = all[first].backward.end;
-        all[gradients->n++] = whole;
-        first = i + 1;
+        struct gradient whole = {.forward = first->forward, .backward = last->backward};
+        whole.forward.end = last->forward.end;
+        whole.backward.end = first->backward.end;
+        *TL_APPEND(joined) = whole;
+        from = i + 1;
     }
+    free(order);
+    free(gradients->at);
+    *gradients = joined;
 }
 
 static void add_pass(struct tl_rank *rank, struct extent extent, bool backward, size_t microbatch)
