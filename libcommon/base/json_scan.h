@@ -70,8 +70,12 @@ TL_INLINE const char *tl_json_string(const char *p, const char *end, struct tl_b
     if (TL_UNLIKELY(*p != '"'))
         return NULL;
     const char *stop = tl_json_long_plain_run(p + 1, end);
-    if (TL_UNLIKELY(stop >= end || *stop != '"'))
-        return tl_json_unescape(p, end, scratch, text);
+    if (TL_UNLIKELY(stop >= end || *stop != '"')) {
+        struct tl_str decoded = TL_NO_STR; /* so that `text` can stay in registers */
+        stop = tl_json_unescape(p, end, scratch, &decoded);
+        *text = decoded;
+        return stop;
+    }
     *text = tl_str_between(p + 1, stop);
     return stop + 1;
 }

@@ -31,7 +31,8 @@ TL_INLINE int64_t tl_to_optional(uint64_t packed)
 TL_INLINE unsigned tl_store_bytes(char *out, uint64_t value)
 {
     memcpy(out, &value, sizeof value);
-    return (unsigned)(71 - __builtin_clzll(value | 1)) / 8;
+    /* Counting leading zeros is several times slower on AMD processors. */
+    return 8 - (unsigned)__builtin_ctzll(__builtin_bswap64(value | 1)) / 8;
 }
 
 /* `count` is from 1 to 8. */
