@@ -55,12 +55,3 @@ void tl_buf_flush(struct tl_buf *buf)
     tl_output_write(buf->output, (struct tl_str){buf->p, buf->n});
     buf->n = 0;
 }
-
-void tl_buf_pass(struct tl_buf *buf, struct tl_str records)
-{
-    tl_buf_flush(buf);
-    if (buf->output)
-        tl_output_write(buf->output, records);
-    else
-        tl_buf_add(buf, records);
-}

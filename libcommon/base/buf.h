@@ -23,9 +23,6 @@ void tl_buf_vprintf(struct tl_buf *buf, const char *format, va_list args);
 /* Writes the contents to the buffer's output, if it has one. A failed write ends the process. */
 void tl_buf_flush(struct tl_buf *buf);
 
-/* Adds whole records, writing them straight to the buffer's output if it has one. */
-void tl_buf_pass(struct tl_buf *buf, struct tl_str records);
-
 /* The end of the contents, with room for `more` bytes and padding. Follow with tl_buf_commit. */
 TL_INLINE char *tl_buf_room(struct tl_buf *buf, size_t more)
 {

@@ -53,8 +53,13 @@ void tl_turn_wait(struct tl_turnstile *turnstile, size_t ticket)
 
 void tl_turn_pass(struct tl_turnstile *turnstile)
 {
+    tl_turn_pass_to(turnstile, turnstile->serving + 1);
+}
+
+void tl_turn_pass_to(struct tl_turnstile *turnstile, size_t ticket)
+{
     pthread_mutex_lock(&turnstile->lock);
-    turnstile->serving++;
+    turnstile->serving = ticket;
     pthread_cond_broadcast(&turnstile->moved);
     pthread_mutex_unlock(&turnstile->lock);
 }

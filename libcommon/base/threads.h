@@ -26,3 +26,4 @@ struct tl_turnstile {
 /* Returns at once to the ticket being served, however often it asks. */
 void tl_turn_wait(struct tl_turnstile *turnstile, size_t ticket);
 void tl_turn_pass(struct tl_turnstile *turnstile);
+void tl_turn_pass_to(struct tl_turnstile *turnstile, size_t ticket);

@@ -2,9 +2,8 @@
 
 #include "base/json_write.h"
 #include "base/pack.h"
+#include "base/parallel.h"
 #include "base/threads.h"
-
-enum { FLOWS_AT_ONCE = 4096, MOST_THREADS = 4 };
 
 /* What is needed of a track or name for every flow, worked out once. */
 struct tl_flow_label {
@@ -141,6 +140,7 @@ static void put_in_order(struct tl_flows *flows, const struct tl_flow *flow, uin
 {
     tl_sorter_add(&flows->in_order, (struct tl_sort_key){{tl_sort_word(flow->from.ts), lot >> 16}},
                   tl_flow_pack(tl_sorter_room(&flows->in_order, TL_PACKED_FLOW), flow));
+flows->count++;
 }
 
 void tl_flows_keep(struct tl_flows *flows, const struct tl_flow *flow)
@@ -185,53 +185,33 @@ static void write_flow(struct tl_flows *flows, struct tl_buf *out, const struct 
     tl_record_close(out);
 }
 
-/* Threads take turns to draw flows from the merge, and to write the lines that they made of them.
- */
 struct writing {
     struct tl_flows *flows; /* whose labels are all made */
     const struct tl_clocks *clocks;
-    bool keeps_them;      /* only with one thread */
-    pthread_mutex_t lock; /* guards `merge` and `parts` */
     struct tl_merge *merge;
-    size_t parts;
-    struct tl_turnstile turns;
-    struct tl_buf *out;
+    struct tl_turnstile drawn; /* counts the flows taken from the merge */
+    bool keeps_them;
 };
 
-/* Returns the part's ticket. */
-static size_t draw_part(struct writing *writing, struct tl_buf *packed, size_t *count)
-{
-    const struct tl_sorted *sorted;
-    pthread_mutex_lock(&writing->lock);
-    for (*count = 0; *count < FLOWS_AT_ONCE && (sorted = tl_merge_next(writing->merge)); ++*count)
-        tl_copy_padded(packed->p + *count * TL_PACKED_FLOW, sorted->payload);
-    size_t ticket = writing->parts++;
-    pthread_mutex_unlock(&writing->lock);
-    return ticket;
-}
-
-static void write_parts(void *context)
+static void write_part(void *context, size_t from, size_t to, struct tl_buf *lines)
 {
     struct writing *writing = context;
-    struct tl_buf packed = {0}, lines = {0};
-    tl_buf_room(&packed, (size_t)FLOWS_AT_ONCE * TL_PACKED_FLOW);
-    for (size_t count = FLOWS_AT_ONCE; count == FLOWS_AT_ONCE; lines.n = 0) {
-        size_t ticket = draw_part(writing, &packed, &count);
-        for (size_t i = 0; i < count; i++) {
-            struct tl_flow flow =
-                tl_flow_unpack(writing->flows->catalog, packed.p + i * TL_PACKED_FLOW);
-            write_flow(writing->flows, &lines, &flow,
-                       tl_clocks_correction(writing->clocks, flow.from.track->source,
-                                            flow.to.track->source));
-            if (writing->keeps_them)
-                tl_flows_keep(writing->flows, &flow);
-        }
-        tl_turn_wait(&writing->turns, ticket);
-        tl_buf_pass(writing->out, tl_buf_text(&lines));
-        tl_turn_pass(&writing->turns);
+    struct tl_flows *flows = writing->flows;
+    char *packed = tl_realloc(NULL, (to - from) * TL_PACKED_FLOW + TL_PAD);
+    tl_turn_wait(&writing->drawn, from);
+    for (size_t i = 0; i < to - from; i++) {
+        const struct tl_sorted *sorted = tl_merge_next(writing->merge);
+        tl_copy_padded(packed + i * TL_PACKED_FLOW, sorted->payload);
+        if (writing->keeps_them)
+            tl_sorter_add(&flows->in_order, sorted->key, tl_copy_padded(tl_sorter_room(&flows->in_order, TL_PACKED_FLOW), sorted->payload));
     }
-    tl_buf_free(&packed);
-    tl_buf_free(&lines);
+    tl_turn_pass_to(&writing->drawn, to);
+    for (size_t i = 0; i < to - from; i++) {
+        struct tl_flow flow = tl_flow_unpack(flows->catalog, packed + i * TL_PACKED_FLOW);
+        write_flow(flows, lines, &flow,
+                   tl_clocks_correction(writing->clocks, flow.from.track->source, flow.to.track->source));
+    }
+    free(packed);
 }
 
 void tl_flows_write(struct tl_flows *flows, const struct tl_clocks *clocks, struct tl_buf *out,
@@ -240,15 +220,9 @@ void tl_flows_write(struct tl_flows *flows, const struct tl_clocks *clocks, stru
     tl_longest_settle(&flows->longest);
     TL_EACH_KEPT (kept, flows->longest)
         put_in_order(flows, (const struct tl_flow *)kept->bytes, kept->standing.lot);
-    int threads = final && flows->in_order.runs.n ? TL_MIN(tl_processor_count(), MOST_THREADS) : 1;
-    struct writing writing = {flows,
-                              clocks,
-                              flows->keeps_all && !final,
-                              PTHREAD_MUTEX_INITIALIZER,
-                              tl_merge_new(&flows->in_order),
-                              .turns = TL_TURNSTILE,
-                              .out = out};
-    tl_run_threads(threads, write_parts, &writing);
+    struct writing writing = {flows, clocks, tl_merge_new(&flows->in_order), TL_TURNSTILE, flows->keeps_all && !final};
+    tl_write_in_parallel(out, flows->count, write_part, &writing);
+    flows->count = writing.keeps_them ? flows->count : 0;
     tl_merge_free(writing.merge);
 }
 

@@ -1,6 +1,7 @@
 /* `stack`: work by call path and track, for flame graphs. */
 #include "analysis/summary/fold.h"
 #include "base/json_write.h"
+#include "base/parallel.h"
 #include "base/ranked.h"
 #include "base/rows.h"
 
@@ -87,21 +88,29 @@ static void write_stack(struct tl_buf *out, const struct stack *stack, const str
     tl_record_close(out);
 }
 
+struct writing {
+    const struct tl_catalog *catalog;
+    struct tl_ranked *order;
+};
+
+static void write_part(void *context, size_t from, size_t to, struct tl_buf *lines)
+{
+    const struct writing *writing = context;
+    void **tracks = writing->catalog->tracks.all.at, **frames = writing->catalog->frames.all.at;
+    for (size_t i = from; i < to; i++)
+        tl_key_fetch(frames[(uint32_t)((struct stack *)writing->order[i].item)->key]);
+    for (size_t i = from; i < to; i++) {
+        const struct stack *stack = writing->order[i].item;
+        write_stack(lines, stack, tracks[stack->key >> 32], frames[(uint32_t)stack->key]);
+    }
+}
+
 static void write_stacks(void *state, struct tl_buf *out)
 {
     const struct stacks *stacks = state;
-    void **tracks = stacks->catalog->tracks.all.at, **frames = stacks->catalog->frames.all.at;
-    struct tl_ranked *order = sort_stacks(stacks);
-    for (size_t start = 0; start < stacks->all.n; start += TL_BRIEFS_AT_ONCE) {
-        size_t end = TL_MIN(start + TL_BRIEFS_AT_ONCE, stacks->all.n);
-        for (size_t i = start; i < end; i++)
-            tl_key_fetch(frames[(uint32_t)((struct stack *)order[i].item)->key]);
-        for (size_t i = start; i < end; i++) {
-            const struct stack *stack = order[i].item;
-            write_stack(out, stack, tracks[stack->key >> 32], frames[(uint32_t)stack->key]);
-        }
-    }
-    free(order);
+    struct writing writing = {stacks->catalog, sort_stacks(stacks)};
+    tl_write_in_parallel(out, stacks->all.n, write_part, &writing);
+    free(writing.order);
 }
 
 static void release(void *state)

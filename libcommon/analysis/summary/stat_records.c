@@ -3,7 +3,7 @@
 
 #include "analysis/summary/stats.h"
 #include "base/json_write.h"
-#include "base/ranked.h"
+#include "base/parallel.h"
 
 enum { FETCHED_AHEAD = 8 };
 
@@ -97,7 +97,7 @@ struct cell_walk {
 
 /* Those of `groups`, by their group's place there, then by source. The caller frees it. */
 static struct tl_ranked *sort_cells(const struct tl_stats *stats, const struct tl_ranked *groups,
-                                    size_t count, struct cell_walk *walk)
+                                    size_t count, size_t *cell_count)
 {
     uint32_t *places = tl_alloc(stats->groups.n * sizeof *places); /* plus one */
     for (size_t i = 0; i < count; i++)
@@ -110,8 +110,8 @@ static struct tl_ranked *sort_cells(const struct tl_stats *stats, const struct t
                 tl_map_key(places[cell->group - 1] - 1, track->source->id.index), cell};
     }
     free(places);
-    tl_ranked_sort(order, (size_t)(end - order));
-    *walk = (struct cell_walk){order, end};
+    *cell_count = (size_t)(end - order);
+    tl_ranked_sort(order, *cell_count);
     return order;
 }
 
@@ -150,18 +150,30 @@ TL_INLINE void fetch_ahead(const struct tl_stats *stats, const struct tl_ranked 
         __builtin_prefetch(&stats->merged.at[far - stats->groups.at]);
 }
 
+struct writing {
+    const struct tl_stats *stats;
+    struct tl_ranked *groups, *cells;
+    size_t cell_count;
+};
+
+static void write_part(void *context, size_t from, size_t to, struct tl_buf *lines)
+{
+    const struct writing *writing = context;
+    struct cell_walk cells = {writing->cells + tl_ranked_find(writing->cells, writing->cell_count, tl_map_key((uint32_t)from, 0)),
+                              writing->cells + writing->cell_count};
+    for (size_t i = from; i < to; i++) {
+        fetch_ahead(writing->stats, writing->groups + i, to - i);
+        struct tl_spread spread = spread_of(writing->stats, writing->groups[i].item, i, &cells);
+        write_stat(lines, writing->stats->context->catalog, writing->groups[i].item, &spread);
+    }
+}
+
 void tl_stats_write(void *state, struct tl_buf *out)
 {
-    struct tl_stats *stats = state;
     size_t count;
-    struct tl_ranked *groups = tl_stats_choose(stats, out, &count);
-    struct cell_walk walk;
-    struct tl_ranked *cells = sort_cells(stats, groups, count, &walk);
-    for (size_t i = 0; i < count; i++) {
-        fetch_ahead(stats, groups + i, count - i);
-        struct tl_spread spread = spread_of(stats, groups[i].item, i, &walk);
-        write_stat(out, stats->context->catalog, groups[i].item, &spread);
-    }
-    free(groups);
-    free(cells);
+    struct writing writing = {.stats = state, .groups = tl_stats_choose(state, out, &count)};
+    writing.cells = sort_cells(state, writing.groups, count, &writing.cell_count);
+    tl_write_in_parallel(out, count, write_part, &writing);
+    free(writing.groups);
+    free(writing.cells);
 }

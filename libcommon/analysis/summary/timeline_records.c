@@ -2,6 +2,7 @@
 #include "analysis/summary/timeline.h"
 #include "base/json_scan.h"
 #include "base/json_write.h"
+#include "base/parallel.h"
 #include "base/ranked.h"
 
 static const char *const columns[TL_DENSITY_COLUMNS] = {"starts", "busy", "stacked"};
@@ -100,31 +101,42 @@ static void write_row(struct tl_timeline *timeline, struct tl_buf *out,
     tl_record_close(out);
 }
 
+struct writing {
+    struct tl_timeline *timeline;
+    void **tracks; /* by id */
+    struct chain *chains; /* by the track's index */
+};
+
+static void write_part(void *context, size_t from, size_t to, struct tl_buf *lines)
+{
+    const struct writing *writing = context;
+    struct tl_timeline *timeline = writing->timeline;
+    for (size_t i = from; i < to; i++) {
+        uint32_t index = ((const struct tl_track *)writing->tracks[i])->id.index;
+        const struct tl_timeline_row *row =
+            index < timeline->by_track.n ? timeline->by_track.at[index] : NULL;
+        if (row && row->count > 0)
+            write_row(timeline, lines, row, writing->chains[index]);
+    }
+}
+
 void tl_timeline_write(void *state, struct tl_buf *out)
 {
     struct tl_timeline *timeline = state;
     tl_longest_settle(&timeline->longest);
-    struct tl_ranked *by_track = tl_alloc(timeline->longest.count * sizeof *by_track),
-                     *end = by_track;
+    struct tl_ranked *by_track = tl_alloc(timeline->longest.count * sizeof *by_track), *end = by_track;
     TL_EACH_KEPT (kept, timeline->longest)
         *end++ = (struct tl_ranked){((const struct tl_timeline_span *)kept->bytes)->track, kept};
     tl_ranked_sort(by_track, timeline->longest.count);
-    struct chain *chains = tl_alloc(timeline->by_track.n * sizeof *chains);
+    const struct tl_table *tracks = &timeline->context->catalog->tracks;
+    struct writing writing = {timeline, tl_table_sorted(tracks), tl_alloc(timeline->by_track.n * sizeof(struct chain))};
     for (const struct tl_ranked *kept = by_track; kept < end; kept++)
-        if (!chains[kept->rank].count++)
-            chains[kept->rank].first = kept;
-    const struct tl_table *declared = &timeline->context->catalog->tracks;
-    void **tracks = tl_table_sorted(declared);
-    for (size_t i = 0; i < declared->all.n; i++) {
-        uint32_t index = ((const struct tl_track *)tracks[i])->id.index;
-        const struct tl_timeline_row *row =
-            index < timeline->by_track.n ? timeline->by_track.at[index] : NULL;
-        if (row && row->count > 0)
-            write_row(timeline, out, row, chains[index]);
-    }
-    free(tracks);
+        if (!writing.chains[kept->rank].count++)
+            writing.chains[kept->rank].first = kept;
+    tl_write_in_parallel(out, tracks->all.n, write_part, &writing);
+    free(writing.tracks);
+    free(writing.chains);
     free(by_track);
-    free(chains);
 }
 
 struct label_list {
