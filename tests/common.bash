@@ -29,3 +29,8 @@ contains() {
 pick() {
     jq -sc --arg type "$1" "map(select(.type == \$type) | $2)"
 }
+
+# one_processor COMMAND...
+one_processor() {
+    taskset -c "$(awk -F '[-,\t]' '/^Cpus_allowed_list/ { print $2 }' /proc/self/status)" "$@"
+}

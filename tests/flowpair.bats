@@ -98,3 +98,23 @@ message() {
     { message 1 a 1 b 2; message 2 a 3 b 4; message 3 a 5 b 6; } | tl-flowpair --detail 1 >out
     same "$(pick flow 1 <out) $(pick flow_stat .count <out)" '[1] [3]'
 }
+
+# 40,000 messages; much later, every 1,000th is received again, and every 2,500th sent again.
+many_messages() {
+    awk 'function end(role, key, ts) {
+        printf "{\"type\":\"endpoint\",\"track\":\"t\",\"ts\":%d,\"dur\":0,\"role\":\"%s\",\"key\":\"%d\"}\n", ts, role, key }
+    BEGIN {
+        print "{\"type\":\"track\",\"track\":\"t\",\"source\":\"r/s\"}"
+        for (i = 1; i <= 40000; i++) { end("send", i, 10 * i); end("recv", i, 10 * i + 3) }
+        for (i = 1000; i <= 40000; i += 1000) end("recv", i, 10 * i + 500000)
+        for (i = 1; i <= 40000; i += 2500) end("send", i, 10 * i + 900000)
+    }'
+}
+
+@test "a key that comes back much later is matched with its earlier ends" {
+    many_messages | tl-flowpair >out
+    same "$(pick flow .latency <out | jq -c 'group_by(.) | map([.[0], length])')" '[[3,40000],[500000,40]]'
+    same "$(pick endpoint '[.role, .unpaired]' <out | jq -c '[unique, length]')" '[[["send","ambiguous"]],16]'
+    same "$(pick flow .from_ts <out | jq '. == sort')" true
+    many_messages | one_processor tl-flowpair | cmp - out
+}

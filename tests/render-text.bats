@@ -56,3 +56,16 @@ names() {
     contains "$(cat out)" '| \<img\>\|\*a\* |'
     contains "$(cat out)" '|--:|'
 }
+
+@test "names past those that a report holds still count in its shares" {
+    jq -nc '[{ph: "X", name: "heavy", ts: 0, dur: 30000},
+        (range(30000) | {ph: "X", name: "n\(.)", ts: (30000 + .), dur: 1})]' | tl-decode >many
+    run -0 tl-render-text --top 1 many
+    contains "$(grep 'heavy$' <<<"$output")" '50.0%'
+    contains "$output" 'and 30,000 more'
+    same "$(tl-render-text --top all many | grep -c ' n[0-9]*$')" 30000
+    same "$(tl-render-text --sort name --top 20000 many | grep -c ' n[0-9]*$')" 19999
+    tl-summarize many >summary
+    same "$(pick stat 'select(.by == "name") | .source_max' <summary | jq -c '[length, add]')" '[30001,60000000]'
+    one_processor tl-summarize many | cmp - summary
+}

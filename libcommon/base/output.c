@@ -156,6 +156,11 @@ void tl_output_write(struct tl_output *output, struct tl_str bytes)
         write_all(output, bytes);
 }
 
+bool tl_output_is_function(const struct tl_buf *buf)
+{
+    return buf->output && buf->output->take;
+}
+
 void tl_output_outlast_failure(struct tl_buf *buf)
 {
     buf->output->outlasts_failure = true;

@@ -10,6 +10,7 @@ void tl_output_open(struct tl_buf *buf, const char *path);
 /* Attaches `buf` to a function of this process, which gets padded bytes whenever `buf` drains. */
 void tl_output_open_function(struct tl_buf *buf, void (*take)(void *context, struct tl_str bytes),
                              void *context);
+bool tl_output_is_function(const struct tl_buf *buf);
 void tl_output_write(struct tl_output *output, struct tl_str bytes);
 /* From now on a failed write drops what follows, and the process ends only on closing. */
 void tl_output_outlast_failure(struct tl_buf *buf);

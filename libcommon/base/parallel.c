@@ -39,5 +39,7 @@ void tl_write_in_parallel(struct tl_buf *out, size_t count, tl_part_writer *writ
     }
     tl_buf_flush(out);
     struct writing writing = {out, count, write, context, .turns = TL_TURNSTILE};
-    tl_run_threads(TL_MIN(tl_processor_count(), MOST_THREADS), write_parts, &writing);
+    /* A function that takes the records may change what they are made from. */
+    int threads = tl_output_is_function(out) ? 1 : TL_MIN(tl_processor_count(), MOST_THREADS);
+    tl_run_threads(threads, write_parts, &writing);
 }

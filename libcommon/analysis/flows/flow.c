@@ -140,7 +140,7 @@ static void put_in_order(struct tl_flows *flows, const struct tl_flow *flow, uin
 {
     tl_sorter_add(&flows->in_order, (struct tl_sort_key){{tl_sort_word(flow->from.ts), lot >> 16}},
                   tl_flow_pack(tl_sorter_room(&flows->in_order, TL_PACKED_FLOW), flow));
-flows->count++;
+    flows->count++;
 }
 
 void tl_flows_keep(struct tl_flows *flows, const struct tl_flow *flow)
@@ -203,13 +203,16 @@ static void write_part(void *context, size_t from, size_t to, struct tl_buf *lin
         const struct tl_sorted *sorted = tl_merge_next(writing->merge);
         tl_copy_padded(packed + i * TL_PACKED_FLOW, sorted->payload);
         if (writing->keeps_them)
-            tl_sorter_add(&flows->in_order, sorted->key, tl_copy_padded(tl_sorter_room(&flows->in_order, TL_PACKED_FLOW), sorted->payload));
+            tl_sorter_add(
+                &flows->in_order, sorted->key,
+                tl_copy_padded(tl_sorter_room(&flows->in_order, TL_PACKED_FLOW), sorted->payload));
     }
     tl_turn_pass_to(&writing->drawn, to);
     for (size_t i = 0; i < to - from; i++) {
         struct tl_flow flow = tl_flow_unpack(flows->catalog, packed + i * TL_PACKED_FLOW);
-        write_flow(flows, lines, &flow,
-                   tl_clocks_correction(writing->clocks, flow.from.track->source, flow.to.track->source));
+        write_flow(
+            flows, lines, &flow,
+            tl_clocks_correction(writing->clocks, flow.from.track->source, flow.to.track->source));
     }
     free(packed);
 }
@@ -220,7 +223,8 @@ void tl_flows_write(struct tl_flows *flows, const struct tl_clocks *clocks, stru
     tl_longest_settle(&flows->longest);
     TL_EACH_KEPT (kept, flows->longest)
         put_in_order(flows, (const struct tl_flow *)kept->bytes, kept->standing.lot);
-    struct writing writing = {flows, clocks, tl_merge_new(&flows->in_order), TL_TURNSTILE, flows->keeps_all && !final};
+    struct writing writing = {flows, clocks, tl_merge_new(&flows->in_order), TL_TURNSTILE,
+                              flows->keeps_all && !final};
     tl_write_in_parallel(out, flows->count, write_part, &writing);
     flows->count = writing.keeps_them ? flows->count : 0;
     tl_merge_free(writing.merge);

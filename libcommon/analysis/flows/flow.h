@@ -42,7 +42,7 @@ struct tl_flows {
     bool keeps_all;
     struct tl_longest longest;
     struct tl_sorter in_order;
-    size_t count; /* of those */
+    size_t count;                               /* of those */
     TL_VEC(struct tl_flow_label) tracks, names; /* by index */
     struct tl_arena texts;
 };

@@ -159,7 +159,8 @@ struct writing {
 static void write_part(void *context, size_t from, size_t to, struct tl_buf *lines)
 {
     const struct writing *writing = context;
-    struct cell_walk cells = {writing->cells + tl_ranked_find(writing->cells, writing->cell_count, tl_map_key((uint32_t)from, 0)),
+    struct cell_walk cells = {writing->cells + tl_ranked_find(writing->cells, writing->cell_count,
+                                                              tl_map_key((uint32_t)from, 0)),
                               writing->cells + writing->cell_count};
     for (size_t i = from; i < to; i++) {
         fetch_ahead(writing->stats, writing->groups + i, to - i);

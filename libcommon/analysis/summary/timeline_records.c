@@ -103,7 +103,7 @@ static void write_row(struct tl_timeline *timeline, struct tl_buf *out,
 
 struct writing {
     struct tl_timeline *timeline;
-    void **tracks; /* by id */
+    void **tracks;        /* by id */
     struct chain *chains; /* by the track's index */
 };
 
@@ -124,12 +124,14 @@ void tl_timeline_write(void *state, struct tl_buf *out)
 {
     struct tl_timeline *timeline = state;
     tl_longest_settle(&timeline->longest);
-    struct tl_ranked *by_track = tl_alloc(timeline->longest.count * sizeof *by_track), *end = by_track;
+    struct tl_ranked *by_track = tl_alloc(timeline->longest.count * sizeof *by_track),
+                     *end = by_track;
     TL_EACH_KEPT (kept, timeline->longest)
         *end++ = (struct tl_ranked){((const struct tl_timeline_span *)kept->bytes)->track, kept};
     tl_ranked_sort(by_track, timeline->longest.count);
     const struct tl_table *tracks = &timeline->context->catalog->tracks;
-    struct writing writing = {timeline, tl_table_sorted(tracks), tl_alloc(timeline->by_track.n * sizeof(struct chain))};
+    struct writing writing = {timeline, tl_table_sorted(tracks),
+                              tl_alloc(timeline->by_track.n * sizeof(struct chain))};
     for (const struct tl_ranked *kept = by_track; kept < end; kept++)
         if (!writing.chains[kept->rank].count++)
             writing.chains[kept->rank].first = kept;
