@@ -166,15 +166,6 @@ void tl_recorder_info(struct tl_recorder *recorder, const char *section, struct 
     tl_record_close(out);
 }
 
-void tl_recorder_mark(struct tl_recorder *recorder, const char *kind, int64_t step, int64_t ts,
-                      int64_t dur, struct tl_str members)
-{
-    struct tl_mark mark = {kind, step, ts, dur, tl_arena_copy(&recorder->owners.arena, members)};
-    *TL_APPEND(recorder->marks) = mark;
-    if (strcmp(kind, "step") == 0)
-        *TL_APPEND(recorder->steps) = mark;
-}
-
 static void put_bounds(struct tl_recorder *recorder, struct tl_buf *out, bool with_last)
 {
     if (recorder->has_whole) {

@@ -105,3 +105,5 @@ struct tl_track_identity tl_track_identity(const struct tl_track_spec *spec);
 
 /* Writes the problems counted since the last call. */
 void tl_problems_write(struct tl_recorder *recorder, struct tl_buf *out);
+/* Writes the marks added since the last call. */
+void tl_marks_write(struct tl_recorder *recorder, struct tl_buf *out);

@@ -40,32 +40,6 @@ struct tl_writer *tl_writer_new(struct tl_recorder *recorder, struct tl_buf *out
     return writer;
 }
 
-static int by_time(const void *a, const void *b)
-{
-    const struct tl_mark *x = a, *y = b;
-    return x->ts != y->ts ? TL_ORDER(x->ts, y->ts) : TL_ORDER(y->dur, x->dur);
-}
-
-int64_t tl_recorder_step(struct tl_recorder *recorder, int64_t ts)
-{
-    if (!recorder->steps.n)
-        return TL_NONE;
-    if (recorder->steps_sorted < recorder->steps.n) {
-        TL_SORT(recorder->steps, by_time);
-        recorder->steps_sorted = recorder->steps.n;
-    }
-    const struct tl_mark *steps = recorder->steps.at;
-    size_t low = recorder->recent_step, high = low + 1, count = recorder->steps.n;
-    if (ts < steps[low].ts || (high < count && ts >= steps[high].ts)) {
-        for (low = 0, high = count; high - low > 1;) {
-            size_t middle = (low + high) / 2;
-            *(steps[middle].ts <= ts ? &low : &high) = middle;
-        }
-        recorder->recent_step = low;
-    }
-    return ts >= steps[low].ts && ts - steps[low].ts < steps[low].dur ? steps[low].step : TL_NONE;
-}
-
 TL_INLINE char *write_step(struct tl_writer *writer, char *out, int64_t ts)
 {
     int64_t step = writer->recorder->steps.n ? tl_recorder_step(writer->recorder, ts) : TL_NONE;
@@ -297,27 +271,6 @@ static void on_arrange(struct tl_writer *writer, const struct tl_item *arrange)
     close_event(writer, NUMBER(tl_copy(write_name(out, node), arrange->members), "size", *size));
 }
 
-static void write_marks(struct tl_writer *writer)
-{
-    struct tl_recorder *recorder = writer->recorder;
-    if (!recorder->marks.n)
-        return;
-    TL_SORT(recorder->marks, by_time);
-    TL_EACH (mark, recorder->marks) {
-        bool in_a_step = mark->step == TL_NONE && recorder->steps.n;
-        tl_record_open(writer->out, "mark");
-        tl_put_word(writer->out, "source", recorder->source);
-        tl_put_word(writer->out, "kind", mark->kind);
-        tl_put_int(writer->out, "step",
-                   in_a_step ? tl_recorder_step(recorder, mark->ts) : mark->step);
-        tl_put_int(writer->out, "ts", mark->ts + writer->offset);
-        tl_put_int(writer->out, "dur", mark->dur);
-        tl_buf_add(writer->out, mark->members);
-        tl_record_close(writer->out);
-    }
-    recorder->marks.n = 0;
-}
-
 const char *tl_writer_declare(struct tl_writer *writer, uint32_t track)
 {
     struct tl_lane *lane = tl_nesting_main_lane(&writer->nesting, track);
@@ -339,7 +292,7 @@ void tl_writer_drain(struct tl_writer *writer, int64_t limit)
     struct tl_self_times self_times;
     int64_t cut = tl_self_times_compute(&self_times, &timed->outline, limit);
     declare_listed_tracks(writer);
-    write_marks(writer);
+    tl_marks_write(writer->recorder, writer->out);
     struct tl_merge *merge = tl_merge_new(&timed->items);
     for (const struct tl_sorted *sorted; (sorted = tl_merge_next(merge));) {
         struct tl_item item;

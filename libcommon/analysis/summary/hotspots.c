@@ -76,9 +76,9 @@ static void write_findings(void *state, struct tl_buf *out)
         if (!(stat->activities & 1 << TL_WORK))
             continue;
         if (stat->by == TL_BY_NODE) {
-            rank(&nodes, stat, tl_stat_work(stat));
+            rank(&nodes, stat, tl_group_work(stat));
         } else if (stat->by == TL_BY_NAME && tl_track_does_work(stat->kind)) {
-            rank(stat->kind == TL_TRACK_DEVICE ? &devices : &threads, stat, tl_stat_work(stat));
+            rank(stat->kind == TL_TRACK_DEVICE ? &devices : &threads, stat, tl_group_work(stat));
             rank(&open, stat, stat->open);
         }
     }

@@ -44,7 +44,7 @@ static void leave_out_names(struct tl_ranked *order, size_t count, size_t most,
     for (struct tl_ranked *entry = order; entry < order + count; entry++) {
         const struct tl_stat *stat = entry->item;
         if (stat->by == TL_BY_NAME && stat->activities & 1 << TL_WORK)
-            *end++ = (struct tl_ranked){~tl_sort_word(tl_stat_work(stat)), entry};
+            *end++ = (struct tl_ranked){~tl_sort_word(tl_group_work(stat)), entry};
     }
     tl_ranked_sort(by_work, (size_t)(end - by_work));
     size_t kept[TL_TRACK_KINDS] = {0};

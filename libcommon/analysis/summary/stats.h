@@ -51,7 +51,7 @@ struct tl_stat {
 };
 
 /* Self time that is neither idle nor derived: what rankings use. */
-TL_INLINE int64_t tl_stat_work(const struct tl_stat *stat)
+TL_INLINE int64_t tl_group_work(const struct tl_stat *stat)
 {
     return stat->self - stat->idle - stat->derived;
 }

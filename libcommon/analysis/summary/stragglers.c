@@ -49,7 +49,7 @@ static int depth_of(const struct tl_node *node)
 
 static void add_stat(struct totals *totals, const struct tl_stat *stat)
 {
-    int64_t *work = &totals->by_source[stat->source->id.index], more = tl_stat_work(stat);
+    int64_t *work = &totals->by_source[stat->source->id.index], more = tl_group_work(stat);
     struct run *run = run_of(totals, stat->source);
     run->sources += !*work && more > 0;
     run->work += more;
@@ -71,7 +71,7 @@ static void weigh(struct totals *totals, const struct tl_stat *stat)
         run->stuck = stat;
     if (run->sources < 2 || tl_node_is_scope(stat->node))
         return;
-    int64_t own = tl_stat_work(stat), work = totals->by_source[stat->source->id.index];
+    int64_t own = tl_group_work(stat), work = totals->by_source[stat->source->id.index];
     double usual = mean_of_others(totals->by_node[stat->node->id.index], own, run);
     double usual_work = mean_of_others(run->work, work, run), excess = (double)own - usual;
     bool beyond_pauses =
@@ -111,7 +111,7 @@ static void write_straggler(struct tl_buf *out, const struct tl_catalog *catalog
                             const struct totals *totals, const struct run *run)
 {
     const struct tl_stat *stat = run->slowest;
-    int64_t own = tl_stat_work(stat), work = totals->by_source[stat->source->id.index];
+    int64_t own = tl_group_work(stat), work = totals->by_source[stat->source->id.index];
     struct tl_finding finding = about(stat, "straggler", TL_WEIGHT_CULPRIT);
     char *source = name_source(catalog, stat->source);
     tl_finding_write(out, &finding,
