@@ -271,10 +271,11 @@ def write_database(rank: Rank, path: Path) -> None:
 def write_summaries(rank: Rank, output: Path) -> None:
     rows = ["Device_id,Step,Computing,Communication(Not Overlapped),Overlapped,Communication,Free,Bubble"]
     steps: dict[str, Event] = {}
+    operators = hccl_operators(rank)
     for step in (item for item in rank.items if item.kind == "step"):
         calls = {f"{name}@1": {"Communication Time Info": {"Start Timestamp(us)": ASCEND_EPOCH_US + item.start,
                                                            "Elapse Time(ms)": (item.end - item.start) / 1000}}
-                 for item, name, *_ in hccl_operators(rank) if step.start <= item.start < step.end}
+                 for item, name, *_ in operators if step.start <= item.start < step.end}
         steps[f"step{step.number}"] = {"collective": calls | {"Total Op Info": {}}}
         compute, comm = (sum(item.end - item.start for item in rank.items
                              if item.kind in kinds and step.start <= item.start < step.end)

@@ -34,15 +34,15 @@ heading() {
 
 # measure COMMAND: after one run to warm the cache, the median wall time of RUNS runs and the peak
 # memory of the largest process, beside the peer's. A command that takes over ten seconds is run
-# only once. Sets $seconds and $megabytes.
+# only once, and CACHED=1 leaves out the warming. Sets $seconds and $megabytes.
 measure() {
     local run start taken times=() peak=0 kilobytes
-    for ((run = 0; run <= RUNS; run++)); do
+    for ((run = ${CACHED:-0}; run <= RUNS; run++)); do
         start=${EPOCHREALTIME/[.,]/}
         /usr/bin/time -o peak.txt -f %M bash -o pipefail -c "$1" >/dev/null 2>errors.txt ||
             { echo "failed: $1" >&2; cat errors.txt >&2; return 1; }
         taken=$((${EPOCHREALTIME/[.,]/} - start))
-        ((run == 0 && taken > 10000000)) && run=$RUNS
+        ((taken > 10000000)) && run=$RUNS
         ((run == 0)) || times+=("$taken")
         kilobytes=$(<peak.txt)
         peak=$((kilobytes > peak ? kilobytes : peak))
@@ -69,6 +69,28 @@ perfetto() {
     fi
     echo "${2:-select name, count(*), sum(dur), min(dur), max(dur) from slice group by name}" >query.sql
     peer "${TRACE_PROCESSOR@Q} -q query.sql $1" "Perfetto: load and query"
+}
+
+# each_tool TRACE: every tool on its decoded stream, which is left in $stream.
+each_tool() {
+    local tool
+    stream=decoded.ndjson
+    tl-decode -o $stream "$1"
+    sync # or the first rows would time the write-back
+    heading "each tool on the records of $1" $stream
+    for tool in tl-{join-names,summarize,arrange-stats,flowpair} tl-render-{html,text,dot} \
+        'tl-filter '{'--min-dur 1ms','--from 10ms --to 5s'} 'tl-export --to '{chrome,perfetto,folded,csv} \
+        "tl-sql 'select name, sum(self) from span group by 1'" "tl-diff $stream"; do
+        CACHED=1 measure "$tool $stream" "$tool"
+    done
+}
+
+write() {
+    "$@" >"$partial"
+}
+
+generate_sched() {
+    "$BENCH/generate_sched.py" "$1" "$partial" sched.pftrace
 }
 
 record_pytorch() {
