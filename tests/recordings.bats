@@ -153,3 +153,11 @@ load training
     jq '(.traceEvents[] | select(.cat == "kernel").ts) += 5000' run/host_1.2.pt.trace.json >late.json
     same "$(tl-decode late.json | tl-filter --step 2 | tl-flowpair | pick pass .device_dur | jq -c unique)" '[1000000,2000000]'
 }
+
+@test "a piped Ascend database is known though its list of tables comes late" {
+    python3 "$ROOT/tests/training_run.py" ascend-db "$BATS_TEST_TMPDIR/run" --shape 2 1 1 --microbatches 256
+    database=$(find "$BATS_TEST_TMPDIR/run" -name '*_0.db')
+    same "$(head -c 65536 "$database" | grep -c STRING_IDS)" 0
+    # shellcheck disable=SC2002
+    same "$(cat "$database" | tl-decode | grep -c '"type":"span".*"name":"MatMul"')" 1024
+}

@@ -68,5 +68,11 @@ static bool sniff(struct tl_str head, const char *path)
            (tl_str_starts(head, "SQLite format 3") && strstr(path, "ascend_pytorch_profiler"));
 }
 
+/* A large database lists its tables anywhere, and a pipe shows only its start. */
+static bool search(struct tl_input *input, bool is_pipe)
+{
+    return is_pipe && tl_str_starts(tl_input_peek(input, TL_SNIFF_BYTES), "SQLite format 3");
+}
+
 const struct tl_format tl_format_ascend = {
-    .name = "ascend", .sniff = sniff, .decode = decode, .place = ascend_place};
+    .name = "ascend", .sniff = sniff, .search = search, .decode = decode, .place = ascend_place};

@@ -35,8 +35,6 @@ const struct tl_label *ascend_string_at(struct ascend_database *database, sqlite
 struct tl_span_event ascend_span_at(sqlite3_stmt *row, int column);
 /* From a connectionId; 0 for none. */
 uint64_t ascend_launch_at(sqlite3_stmt *row, int column);
-void ascend_add_end(struct ascend_database *database, const struct tl_span_event *span,
-                    enum tl_role role, const char *cat, uint64_t id);
 
 /* host_tables.c */
 /* From a row that begins with a start, an end, a thread and a name. */

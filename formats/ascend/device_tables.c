@@ -44,7 +44,7 @@ static void read_task(struct ascend_database *database, sqlite3_stmt *row)
     tl_feed_span(database->feed, &span);
     if (span.work_class && span.launch) {
         launch_entry(database, span.launch);
-        ascend_add_end(database, &span, TL_RECV, "HostToDevice", span.launch);
+        rank_add_end(database->feed, &span, TL_RECV, "HostToDevice", span.launch);
     }
 }
 
@@ -60,8 +60,8 @@ static void read_operator_flow(struct ascend_database *database, sqlite3_stmt *r
     struct tl_span_event host = ascend_host_span(database, row), task = ascend_span_at(row, 4);
     task.track = stream_at(database, row, 6);
     task.name = ascend_string_at(database, row, 7);
-    ascend_add_end(database, &host, TL_SEND, "async_npu", (uint64_t)tl_sqlite_int(row, 8));
-    ascend_add_end(database, &task, TL_RECV, "async_npu", (uint64_t)tl_sqlite_int(row, 8));
+    rank_add_end(database->feed, &host, TL_SEND, "async_npu", (uint64_t)tl_sqlite_int(row, 8));
+    rank_add_end(database->feed, &task, TL_RECV, "async_npu", (uint64_t)tl_sqlite_int(row, 8));
 }
 
 static struct ascend_ends *operator_ends(struct ascend_database *database, sqlite3_stmt *row,
@@ -98,7 +98,7 @@ void ascend_add_operator(struct ascend_database *database, struct tl_span_event 
     *TL_APPEND(database->rank.calls) = call;
     if (span.launch) {
         *launch_entry(database, span.launch) = database->rank.calls.n;
-        ascend_add_end(database, &span, TL_RECV, "HostToDevice", span.launch);
+        rank_add_end(database->feed, &span, TL_RECV, "HostToDevice", span.launch);
     }
 }
 

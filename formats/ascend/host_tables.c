@@ -56,9 +56,9 @@ static void read_host_flow(struct ascend_database *database, sqlite3_stmt *row)
 {
     enum { OPERATOR = 50001 };
     struct tl_span_event span = ascend_host_span(database, row);
-    ascend_add_end(database, &span, tl_sqlite_int(row, 6) == 1 ? TL_SEND : TL_RECV,
-                   tl_sqlite_int(row, 4) == OPERATOR ? "fwdbwd" : "async_task_queue",
-                   (uint64_t)tl_sqlite_int(row, 5));
+    rank_add_end(database->feed, &span, tl_sqlite_int(row, 6) == 1 ? TL_SEND : TL_RECV,
+                 tl_sqlite_int(row, 4) == OPERATOR ? "fwdbwd" : "async_task_queue",
+                 (uint64_t)tl_sqlite_int(row, 5));
 }
 
 static void read_runtime_call(struct ascend_database *database, sqlite3_stmt *row)
@@ -75,7 +75,7 @@ static void read_runtime_call(struct ascend_database *database, sqlite3_stmt *ro
     if (call && *call)
         database->rank.calls.at[*call - 1].launched = span.ts;
     if (call)
-        ascend_add_end(database, &span, TL_SEND, "HostToDevice", launch);
+        rank_add_end(database->feed, &span, TL_SEND, "HostToDevice", launch);
 }
 
 void ascend_read_framework(struct ascend_database *database)

@@ -48,17 +48,3 @@ uint64_t ascend_launch_at(sqlite3_stmt *row, int column)
     int64_t connection = tl_sqlite_int(row, column);
     return connection < 0 ? 0 : (uint64_t)connection + 1;
 }
-
-void ascend_add_end(struct ascend_database *database, const struct tl_span_event *span,
-                    enum tl_role role, const char *cat, uint64_t id)
-{
-    const struct tl_label *label = ascend_label(database, tl_str_of(cat));
-    tl_feed_endpoint(database->feed, &(struct tl_endpoint_event){.track = span->track,
-                                                                 .ts = span->ts,
-                                                                 .dur = span->dur,
-                                                                 .name = span->name,
-                                                                 .cat = label,
-                                                                 .role = role,
-                                                                 .binding = TL_BIND_NONE,
-                                                                 .key = label->hash + id});
-}

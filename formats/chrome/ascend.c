@@ -116,17 +116,11 @@ static int by_thread_and_time(const void *a, const void *b)
 /* The last operator that is not after this thread and time, or NULL. */
 static struct hccl_op *operator_before(struct operators *operators, int64_t tid, int64_t ts)
 {
-    size_t low = 0;
-    for (size_t high = operators->n; low < high;) {
-        size_t middle = (low + high) / 2;
-        const struct hccl_op *each = &operators->at[middle];
-        if (each->track->tid.number < tid ||
-            (each->track->tid.number == tid && each->span->ts <= ts))
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low ? &operators->at[low - 1] : NULL;
+    struct hccl_op *all = operators->at;
+    size_t count = TL_COUNT_WHILE(i, operators->n,
+                                  all[i].track->tid.number < tid ||
+                                      (all[i].track->tid.number == tid && all[i].span->ts <= ts));
+    return count ? &all[count - 1] : NULL;
 }
 
 /* A group's thread is followed by those of its planes, which hold the sub-tasks. */

@@ -51,21 +51,6 @@ static uint32_t device_track(struct chrome_translator *translator, const struct 
                                       .name = name ? tl_feed_label(feed, tl_str_of(name)) : NULL});
 }
 
-static void add_launch_end(struct chrome_translator *translator, const struct tl_span_event *span,
-                           enum tl_role role, uint64_t launch)
-{
-    struct tl_feed *feed = translator->parser.feed;
-    const struct tl_label *cat = tl_feed_label(feed, TL_STR("ac2g"));
-    tl_feed_endpoint(feed, &(struct tl_endpoint_event){.track = span->track,
-                                                       .ts = span->ts,
-                                                       .dur = span->dur,
-                                                       .name = span->name,
-                                                       .cat = cat,
-                                                       .role = role,
-                                                       .binding = TL_BIND_NONE,
-                                                       .key = cat->hash + launch});
-}
-
 /* Never 0 if the event has a correlation. */
 static uint64_t launch_of(const struct chrome_event *event)
 {
@@ -86,7 +71,7 @@ static bool refine_device_work(struct chrome_translator *translator,
     if (span->work_class == TL_COMM && !chrome_hold(translator, event, span))
         return false;
     if (launch)
-        add_launch_end(translator, span, TL_RECV, launch);
+        rank_add_end(translator->parser.feed, span, TL_RECV, "ac2g", launch);
     return true;
 }
 
@@ -97,7 +82,7 @@ static void note_launch(struct chrome_translator *translator, const struct chrom
     if (!launch)
         return;
     tl_feed_launch(translator->parser.feed, launch, span->ts, span->dur);
-    add_launch_end(translator, span, TL_SEND, launch);
+    rank_add_end(translator->parser.feed, span, TL_SEND, "ac2g", launch);
     chrome_note(translator, launch,
                 (struct chrome_note){.ts = span->ts, .track = span->track, .is_launch = true});
 }

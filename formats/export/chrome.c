@@ -12,7 +12,6 @@ struct chrome {
     struct export_writer writer;
     const struct tl_track *track;
     struct tl_buf place; /* the members that say where the track's events go */
-    struct tl_buf text;
     bool is_thread, has_events, in_ftrace;
     int64_t scope; /* the id of the current outermost async span */
 };
@@ -97,7 +96,7 @@ static void on_track(struct export_writer *writer, const struct tl_track *track)
         tl_put_int(&chrome->place, "tid", thread->id);
     } else if (track->kind == TL_TRACK_COUNTER) {
         /* Readers call a counter by its name, a space and the key of its value. */
-        struct tl_str name = export_counter_name(&chrome->text, track);
+        struct tl_str name = export_counter_name(&writer->text, track);
         const char *space = memrchr(name.p, ' ', name.n);
         tl_put_text(&chrome->place, "name", space ? tl_str_between(name.p, space) : name);
         tl_put_open(&chrome->place, "args", '{');
@@ -258,9 +257,7 @@ static void finish(struct tl_export *export)
                                        .power = on_power}};
     export_spool_play(export, &chrome.writer);
     tl_buf_puts(export->out, chrome.in_ftrace ? "\"}\n" : "\n]}\n");
-    export_rows_free(&chrome.writer.rows);
     tl_buf_free(&chrome.place);
-    tl_buf_free(&chrome.text);
 }
 
 const struct tl_exporter tl_exporter_chrome = {.name = "chrome",

@@ -18,7 +18,7 @@ struct perfetto {
     bool is_thread, has_cpu_time, has_global_track;
     int64_t cpu_time;         /* the thread's clock, made up from its spans' cpu_dur */
     TL_VEC(uint8_t) interned; /* by name: a bit for each field that it has been interned in */
-    struct tl_buf bundle, text;
+    struct tl_buf bundle;
     int32_t bundle_cpu;
 };
 
@@ -95,7 +95,7 @@ static void describe_track(struct perfetto *perfetto, uint64_t parent)
         pb_put_text(out, THREAD_NAME, thread->name);
         pb_put_close(out, inner);
     } else if (track->kind == TL_TRACK_COUNTER) {
-        pb_put_text(out, TRACK_NAME, export_counter_name(&perfetto->text, track));
+        pb_put_text(out, TRACK_NAME, export_counter_name(&perfetto->writer.text, track));
         size_t inner = pb_put_open(out, TRACK_COUNTER);
         pb_put_text(out, COUNTER_UNIT_NAME, track->unit);
         pb_put_close(out, inner);
@@ -152,7 +152,7 @@ static uint64_t intern(struct perfetto *perfetto, uint32_t field, const struct t
     if (!(*fields >> field & 1)) {
         struct tl_str text = key->text;
         if (field == INTERNED_CATEGORIES)
-            tl_json_string(text.p, text.p + text.n, &perfetto->text, &text);
+            tl_json_string(text.p, text.p + text.n, &perfetto->writer.text, &text);
         struct opened data = open_payload(out, PACKET_INTERNED_DATA);
         size_t entry = pb_put_open(out, field);
         pb_put_number(out, ENTRY_IID, key->index + 1);
@@ -204,7 +204,7 @@ static void on_begin(struct export_writer *writer, struct export_span *span,
         pb_put_number(writer->out, EVENT_CATEGORY_IIDS, cat);
     span->memo = perfetto->cpu_time;
     put_common(perfetto, span, links, link_count);
-    export_put_annotations(writer->out, span->args, &perfetto->text);
+    export_put_annotations(writer->out, span->args, &perfetto->writer.text);
     close_payload(writer->out, event);
 }
 
@@ -342,9 +342,7 @@ static void finish(struct tl_export *export)
                                            .power = on_power}};
     export_spool_play(export, &perfetto.writer);
     flush_bundle(&perfetto);
-    export_rows_free(&perfetto.writer.rows);
     tl_buf_free(&perfetto.bundle);
-    tl_buf_free(&perfetto.text);
     free(perfetto.interned.at);
 }
 

@@ -247,4 +247,6 @@ void export_spool_play(struct tl_export *export, struct export_writer *writer)
     free(player.carried.at);
     free(player.inside.at);
     tl_fields_free(&player.args);
+    export_rows_free(&writer->rows);
+    tl_buf_free(&writer->text);
 }

@@ -54,7 +54,8 @@ struct export_writer {
     /* Set before `start`. */
     struct tl_buf *out;
     struct export_rows rows;
-    __int128 base; /* the absolute time of 0 on the common clock */
+    __int128 base;      /* the absolute time of 0 on the common clock */
+    struct tl_buf text; /* for any use */
 };
 
 /* The first member of an exporter's state. */
@@ -69,7 +70,7 @@ struct export_spool {
 void export_spool_span(struct tl_export *export, const struct tl_event *span);
 void export_spool_counter(struct tl_export *export, const struct tl_event *counter);
 void export_spool_result(struct tl_export *export, struct tl_str type, struct tl_fields *fields);
-/* Frees the spool. The caller frees the rows of the writer. */
+/* Frees the spool, and the rows and text of the writer. */
 void export_spool_play(struct tl_export *export, struct export_writer *writer);
 /* A counter's name, made to tell it from its like on other threads and CPUs. */
 struct tl_str export_counter_name(struct tl_buf *text, const struct tl_track *track);

@@ -111,13 +111,10 @@ static struct perfetto_bridge *find_step(const struct perfetto_clocks *clocks,
 static int64_t cross(const struct perfetto_bridge *bridge, int64_t ns)
 {
     const struct reading *all = bridge->readings.at;
-    size_t low = bridge->readings.n - 1, high = low;
-    if (TL_UNLIKELY(all[low].from > ns))
-        for (low = 0; high - low > 1;) {
-            size_t middle = (low + high) / 2;
-            *(all[middle].from <= ns ? &low : &high) = middle;
-        }
-    return ns - all[low].from + all[low].to;
+    size_t at = bridge->readings.n - 1;
+    if (TL_UNLIKELY(all[at].from > ns))
+        at = TL_COUNT_WHILE(i, at, all[i + 1].from <= ns);
+    return ns - all[at].from + all[at].to;
 }
 
 bool perfetto_clocks_convert(struct perfetto_clocks *clocks, struct perfetto_clock *clock,

@@ -150,6 +150,20 @@ bool rank_mark_numbered_step(struct tl_recorder *recorder, int64_t step, int64_t
     return true;
 }
 
+void rank_add_end(struct tl_feed *feed, const struct tl_span_event *span, enum tl_role role,
+                  const char *cat, uint64_t id)
+{
+    const struct tl_label *label = tl_feed_label(feed, tl_str_of(cat));
+    tl_feed_endpoint(feed, &(struct tl_endpoint_event){.track = span->track,
+                                                       .ts = span->ts,
+                                                       .dur = span->dur,
+                                                       .name = span->name,
+                                                       .cat = label,
+                                                       .role = role,
+                                                       .binding = TL_BIND_NONE,
+                                                       .key = label->hash + id});
+}
+
 void rank_mark_pass(struct tl_recorder *recorder, const struct rank_pass *pass)
 {
     struct tl_buf members = {0};

@@ -87,5 +87,9 @@ struct rank_pass {
 
 void rank_mark_pass(struct tl_recorder *recorder, const struct rank_pass *pass);
 
+/* Adds `span` as one end of the link, such as a launch, that `cat` and `id` name. */
+void rank_add_end(struct tl_feed *feed, const struct tl_span_event *span, enum tl_role role,
+                  const char *cat, uint64_t id);
+
 /* Writes the groups and the endpoints of the calls, and frees the rank. */
 void rank_close(struct rank *rank);

@@ -36,6 +36,20 @@ __attribute__((returns_nonnull)) void *tl_grow(void *items, size_t *cap, size_t 
     for (__typeof__((vec).at + 0)(item) = (vec).at; (item) && (item) < (vec).at + (vec).n; (item)++)
 #define TL_SORT(vec, compare)                                                                      \
     ((vec).n > 1 ? qsort((vec).at, (vec).n, sizeof *(vec).at, compare) : (void)0)
+/* A binary search: how many of the indexes below `count` pass `test`, an expression in `index`.
+ * Those that do must come first. */
+#define TL_COUNT_WHILE(index, count, test)                                                         \
+    ({                                                                                             \
+        size_t passed_ = 0;                                                                        \
+        for (size_t failed_ = (count); passed_ < failed_;) {                                       \
+            const size_t index = (passed_ + failed_) / 2;                                          \
+            if (test)                                                                              \
+                passed_ = (index) + 1;                                                             \
+            else                                                                                   \
+                failed_ = (index);                                                                 \
+        }                                                                                          \
+        passed_;                                                                                   \
+    })
 
 /* Many small allocations with one lifetime. Zero is empty. */
 struct tl_arena {

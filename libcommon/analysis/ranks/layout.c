@@ -37,17 +37,10 @@ static int by_run_and_rank(const void *a, const void *b)
 
 static struct tl_rank *find(const struct tl_ranks *ranks, struct tl_str run, int64_t number)
 {
-    for (size_t low = 0, high = number == TL_NONE ? 0 : ranks->sorted.n; low < high;) {
-        size_t middle = (low + high) / 2;
-        int order = compare_place(ranks->sorted.at[middle]->source, run, number);
-        if (!order)
-            return ranks->sorted.at[middle];
-        if (order < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return NULL;
+    struct tl_rank **sorted = ranks->sorted.at;
+    size_t count = number == TL_NONE ? 0 : ranks->sorted.n;
+    size_t at = TL_COUNT_WHILE(i, count, compare_place(sorted[i]->source, run, number) < 0);
+    return at < count && !compare_place(sorted[at]->source, run, number) ? sorted[at] : NULL;
 }
 
 struct tl_rank *tl_layout_find(const struct tl_ranks *ranks, const struct tl_rank *other,

@@ -159,15 +159,8 @@ void tl_passes_sort(struct tl_rank *rank)
 
 size_t tl_passes_begun(const struct tl_rank *rank, int64_t ts, bool ran)
 {
-    size_t low = 0;
-    for (size_t high = rank->passes.n; low < high;) {
-        size_t middle = (low + high) / 2;
-        if ((ran ? rank->passes.at[middle].ran_ts : rank->passes.at[middle].ts) <= ts)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    const struct tl_pass *passes = rank->passes.at;
+    return TL_COUNT_WHILE(i, rank->passes.n, (ran ? passes[i].ran_ts : passes[i].ts) <= ts);
 }
 
 bool tl_passes_have_one_stage(const struct tl_rank *rank)

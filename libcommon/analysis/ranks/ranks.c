@@ -29,15 +29,7 @@ struct tl_rank *tl_rank_of(struct tl_ranks *ranks, const struct tl_source *sourc
 /* Where the step is, or would be. */
 static size_t find_step(const struct tl_rank *rank, int64_t step)
 {
-    size_t low = 0;
-    for (size_t high = rank->steps.n; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (rank->steps.at[middle].step < step)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return TL_COUNT_WHILE(i, rank->steps.n, rank->steps.at[i].step < step);
 }
 
 bool tl_rank_has_step(const struct tl_rank *rank, int64_t step)

@@ -77,14 +77,8 @@ static int find_counterparts(const struct entries *all, const struct entry *entr
     const struct tl_end *end = &entry->call->end;
     bool is_timed = shares_clock(member, entry->rank);
     int64_t from = is_timed ? end->ts : INT64_MIN, to = is_timed ? end->ts + end->dur : INT64_MAX;
-    size_t after = 0;
-    for (size_t high = all->n; after < high;) {
-        size_t middle = (after + high) / 2;
-        if (compare_to(&all->at[middle], member, end->key_json, to) <= 0)
-            after = middle + 1;
-        else
-            high = middle;
-    }
+    size_t after =
+        TL_COUNT_WHILE(i, all->n, compare_to(&all->at[i], member, end->key_json, to) <= 0);
     int count = 0;
     for (int tried = 0; after-- > 0 && count < 2; tried++) {
         const struct entry *other = &all->at[after];
