@@ -47,13 +47,5 @@ void tl_ranked_sort(struct tl_ranked *items, size_t count)
 
 size_t tl_ranked_find(const struct tl_ranked *items, size_t count, uint64_t rank)
 {
-    size_t low = 0;
-    for (size_t high = count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (items[middle].rank < rank)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return TL_COUNT_WHILE(i, count, items[i].rank < rank);
 }

@@ -27,13 +27,8 @@ int64_t tl_recorder_step(struct tl_recorder *recorder, int64_t ts)
     }
     const struct tl_mark *steps = recorder->steps.at;
     size_t low = recorder->recent_step, high = low + 1, count = recorder->steps.n;
-    if (ts < steps[low].ts || (high < count && ts >= steps[high].ts)) {
-        for (low = 0, high = count; high - low > 1;) {
-            size_t middle = (low + high) / 2;
-            *(steps[middle].ts <= ts ? &low : &high) = middle;
-        }
-        recorder->recent_step = low;
-    }
+    if (ts < steps[low].ts || (high < count && ts >= steps[high].ts))
+        low = recorder->recent_step = TL_COUNT_WHILE(i, count - 1, steps[i + 1].ts <= ts);
     return ts >= steps[low].ts && ts - steps[low].ts < steps[low].dur ? steps[low].step : TL_NONE;
 }
 
