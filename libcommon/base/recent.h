@@ -30,13 +30,19 @@ TL_INLINE uint64_t tl_glance(struct tl_str text)
     return (mixed ^ mixed >> 32) * 0xD6E8FEB86659FD93U;
 }
 
+/* Whether texts of one glance are the same. A glance takes in all of a short one. */
+TL_INLINE bool tl_glance_holds(struct tl_str a, struct tl_str b)
+{
+    return b.n < 8 ? a.n == b.n : tl_str_eq(a, b);
+}
+
 /* The entry for `wanted`, which the expression `look_up` gives if it has been forgotten. */
 #define TL_RECALL(recent, wanted, look_up)                                                         \
     __extension__({                                                                                \
         uint64_t glance_ = tl_glance(wanted);                                                      \
         struct tl_recent_slot *slot_ = &(recent)->slots[glance_ >> (64 - TL_RECENT_BITS)];         \
         if (TL_UNLIKELY(slot_->glance != glance_ || !slot_->key ||                                 \
-                        !tl_str_eq(slot_->key->text, wanted)))                                     \
+                        !tl_glance_holds(slot_->key->text, wanted)))                               \
             *slot_ = (struct tl_recent_slot){glance_, (const struct tl_key *)(look_up)};           \
         (__typeof__(look_up))slot_->key;                                                           \
     })
