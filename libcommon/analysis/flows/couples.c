@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 
-enum { KEYS_PER_WORD = 3, MOST_WORDS = 1 << 20, FETCHED_AHEAD = 24 };
+enum { KEYS_PER_WORD = 3, MOST_WORDS = 1 << 20, FETCHED_AHEAD = 24, FETCHED_BYTES_AHEAD = 2048 };
 
 struct filter {
     uint64_t *words;
@@ -107,6 +107,7 @@ void tl_couples_drain(struct tl_couples *couples,
     TL_EACH (block, taken.batches) {
         struct tl_str batch = tl_block_bytes(block, &taken.batch);
         EACH_ITEM (item, batch) {
+            __builtin_prefetch(item->payload + FETCHED_BYTES_AHEAD);
             if (!item->partner || may_hold(repeated, item->key))
                 take(context, item, NULL);
             else if (item->partner > 0)

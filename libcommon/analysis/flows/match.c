@@ -97,6 +97,11 @@ static void sort_later(struct group *group, const struct tl_coupled *item)
                   tl_copy_padded(tl_sorter_room(&group->by_key, payload.n), payload));
 }
 
+static bool is_untried(const struct tl_end *end)
+{
+    return !end->counted && !end->ambiguous;
+}
+
 static void take(void *context, const struct tl_coupled *item, const struct tl_coupled *other)
 {
     struct group *group = context;
@@ -104,9 +109,10 @@ static void take(void *context, const struct tl_coupled *item, const struct tl_c
     if (other) {
         tl_end_unpack(group->ends, item->payload, &ends[0]);
         tl_end_unpack(group->ends, other->payload, &ends[1]);
-        const struct tl_end *send = &ends[sends(&ends[1])], *recv = &ends[!sends(&ends[1])];
-        if (sends(send) && recv->role == TL_RECV && !send->counted && !recv->counted &&
-            !send->ambiguous && !recv->ambiguous) {
+        bool is_reversed = ends[0].role == TL_RECV;
+        const struct tl_end *send = &ends[is_reversed], *recv = &ends[!is_reversed];
+        if (sends(send) && (recv->role == TL_RECV || recv->role == TL_RELAY) && is_untried(send) &&
+            is_untried(recv)) {
             group->matcher->pair(group->matcher->context, send, recv);
             return;
         }
