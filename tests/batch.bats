@@ -44,6 +44,13 @@ rebuilt() {
     rm runs/job/a.json
     reports
     same "$(total_of out/runs/job.ndjson.gz)" 1
+    tl-report runs/job | cmp - out/runs/job.html
+    rm runs/alone.json
+    reports
+    tl-report runs | cmp - out/all.html
+    sleep 0.05 && touch stamp && sleep 0.05
+    reports
+    same "$(rebuilt)" ''
 }
 
 @test "a failed step leaves no target that looks finished" {

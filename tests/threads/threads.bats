@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# tl-decode under ThreadSanitizer, which is TL_CHECKED. `make test-threads` runs this.
+# tl-decode, which is TL_CHECKED, and tl-diff under ThreadSanitizer. `make test-threads` runs this.
 load ../common
 
 # ThreadSanitizer needs the addresses that a randomised layout can take.
@@ -26,4 +26,10 @@ agrees() {
         mkdir -p "runs/$job" && cp "$file" "runs/$job"
     done < <(tl-decode --list "${CORPUS:-$FIXTURES}")
     agrees runs
+}
+
+@test "tl-diff reads its runs side by side" {
+    tl-decode "$FIXTURES"/{real,timely/B5,ranks/nccl.json,kernel,dl4j/posts.ndjson} >stream
+    TSAN_OPTIONS=halt_on_error=1 setarch -R "${TL_CHECKED%/*}/tl-diff" stream stream >checked
+    one_processor tl-diff stream stream | cmp - checked
 }
