@@ -164,7 +164,7 @@ PYTHON
     wait "$listener"
     python3 - <<'PYTHON'
 import re
-*live, last = open("screen").read().split("\033[H\033[2J")[1:]
+*live, last = open("screen").read().replace("^C", "").split("\033[H\033[2J")[1:]
 lines = re.sub(r"\033\[[0-9;]*m", "", live[-1]).splitlines()
 assert len(lines) == 11 and max(map(len, lines)) <= 60 and "Live:" in live[-1], lines
 assert "Live:" not in last and "off_heap" in last, last
