@@ -39,6 +39,7 @@ TL_INLINE void tl_buf_commit(struct tl_buf *buf, const char *end)
 /* Copies `text` to `out` and returns the end of the copy. */
 TL_INLINE char *tl_copy(char *out, struct tl_str text)
 {
+    TL_ASSUME(text.p || !text.n);
     if (text.n)
         memcpy(out, text.p, text.n);
     return out + text.n;

@@ -17,6 +17,7 @@ struct tl_recent {
 /* Mixes the length with the first, middle and last bytes. */
 TL_INLINE uint64_t tl_glance(struct tl_str text)
 {
+    TL_ASSUME(text.p || !text.n);
     uint64_t mixed = text.n;
     if (TL_LIKELY(text.n >= 8))
         mixed += tl_load64(text.p) * 0x9E3779B97F4A7C15U ^

@@ -9,6 +9,7 @@
 #define TL_INLINE static inline __attribute__((always_inline))
 #define TL_LIKELY(x) __builtin_expect(!!(x), 1)
 #define TL_UNLIKELY(x) __builtin_expect(!!(x), 0)
+#define TL_ASSUME(x) ((x) ? (void)0 : __builtin_unreachable())
 #define TL_PRINTF(at) __attribute__((format(printf, at, (at) + 1)))
 #define TL_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define TL_MIN(a, b) ((a) < (b) ? (a) : (b))

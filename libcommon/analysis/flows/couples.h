@@ -1,7 +1,7 @@
 /* Finds the keys that come just twice and close together, as those of launches and most messages
  * do. That spares sorting them, and keeps them in order of time.
  *
- * Items gather in batches, each searched while it is in the processor's cache. A Bloom filter tells
+ * Items gather in batches, each searched on its own. A Bloom filter tells
  * which keys may be in more than one batch. Its size is bounded: when it fills up, fewer couples
  * are found, but never a wrong one. */
 #pragma once
@@ -27,7 +27,7 @@ struct tl_couples {
     size_t key_count;
 };
 
-#define TL_COUPLES_BATCH_BYTES (384U << 10)
+#define TL_COUPLES_BATCH_BYTES (2000U << 10)
 
 void tl_couples_seal(struct tl_couples *couples);
 
