@@ -17,6 +17,6 @@ test-scale: all
 	$(RUN_BATS) tests/scale
 
 test-threads: all
-	$(MAKE) $(BUILD)/threads/bin/tl-decode $(BUILD)/threads/bin/tl-diff \
+	$(MAKE) $(addprefix $(BUILD)/threads/bin/tl-,decode diff summarize flowpair) \
 		BUILD=$(BUILD)/threads CFLAGS='-O1 -g -fsanitize=thread'
 	TL_CHECKED=$(abspath $(BUILD)/threads/bin/tl-decode) $(RUN_BATS) tests/threads

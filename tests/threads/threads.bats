@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# tl-decode, which is TL_CHECKED, and tl-diff under ThreadSanitizer. `make test-threads` runs this.
+# tl-decode, which is TL_CHECKED, and its neighbours under ThreadSanitizer. `make test-threads` runs this.
 load ../common
 
 # ThreadSanitizer needs the addresses that a randomised layout can take.
@@ -32,4 +32,14 @@ agrees() {
     tl-decode "$FIXTURES"/{real,timely/B5,ranks/nccl.json,kernel,dl4j/posts.ndjson} >stream
     TSAN_OPTIONS=halt_on_error=1 setarch -R "${TL_CHECKED%/*}/tl-diff" stream stream >checked
     one_processor tl-diff stream stream | cmp - checked
+}
+
+@test "long lists of results are formatted side by side" {
+    for shape in flows names tracks; do
+        "$ROOT/tests/scale/shapes.py" $shape 60000 | tl-decode --name $shape
+    done >stream
+    for tool in tl-summarize tl-flowpair; do
+        TSAN_OPTIONS=halt_on_error=1 setarch -R "${TL_CHECKED%/*}/$tool" stream >checked
+        one_processor $tool stream | cmp - checked
+    done
 }
