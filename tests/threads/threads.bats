@@ -23,6 +23,7 @@ agrees() {
 
 @test "a folder of every format" {
     while IFS=$'\t' read -r job _ file; do
+        [[ $file != *.json ]] || job+=-${file##*/} # some fixtures are of the same rank and time
         mkdir -p "runs/$job" && cp "$file" "runs/$job"
     done < <(tl-decode --list "${CORPUS:-$FIXTURES}")
     agrees runs
