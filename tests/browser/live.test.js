@@ -28,6 +28,19 @@ async function listen(name) {
 const [training, dataflow] = await Promise.all([listen("training.html"), listen("dataflow.html")]);
 const hasEnded = (page) => page.locator("body:has(main):not(:has(.top .tag))").waitFor();
 
+/** A click on a page that has begun to reload is lost, so this waits until none is due. */
+async function caughtUp(page, file) {
+  const revision = () => readFileSync(file, "utf8").match(/id="revision" title="(\d+)"/)[1];
+  for (let seen; seen !== revision();) {
+    seen = revision();
+    await page
+      .locator(`#revision[title="${seen}"]`)
+      .waitFor({ state: "attached", timeout: 2000 })
+      .catch(() => (seen = ""));
+    await setTimeout(600);
+  }
+}
+
 pageTest("a page follows a training job and keeps its place", training.file, {}, async (ui) => {
   const { page } = ui;
   const post = (options) =>
@@ -36,6 +49,8 @@ pageTest("a page follows a training job and keeps its place", training.file, {},
   const machine = (name) =>
     page.locator("option", { hasText: name }).waitFor({ state: "attached" });
   post("");
+  await page.getByRole("link", { name: "System" }).first().waitFor();
+  await caughtUp(page, training.file);
   await ui.follow("System");
   await ui.press("Bytes");
   await page.locator(".cards:visible").evaluate((cards) => (cards.scrollTop = 120));
@@ -77,6 +92,8 @@ pageTest(
     const socket = connect(dataflow.port, "127.0.0.1").unref();
     socket.write("worker 0\n");
     socket.write(loaded.subarray(0, -CLOSING_BYTES));
+    await page.getByRole("link", { name: "Timeline" }).first().waitFor();
+    await caughtUp(page, dataflow.file);
     await ui.follow("Timeline");
     await ui.press("Zoom in");
     await ui.click(await ui.find("Timeline", "Load"));
