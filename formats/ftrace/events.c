@@ -77,6 +77,8 @@ static struct task read_short_task(struct cursor *at)
 TL_INLINE uint32_t state_of(struct tl_str text)
 {
     uint64_t bits;
+    if (tl_str_is(text, "W")) /* trace-cmd's letter for the bit that means idle from Linux 4.14 */
+        return kernel_state_of_letters(TL_STR("I"));
     return text.n && ftrace_digits(text.p, text.p + text.n, &bits) ? kernel_state_of_number(bits)
                                                                    : kernel_state_of_letters(text);
 }
@@ -100,8 +102,6 @@ static enum ftrace_verdict on_switch(struct kernel_batch *batch, const struct ft
         prev = read_short_task(&at);
         pass(&at, " ");
         state = pass(&at, " ==> ");
-        if (tl_str_is(state, "W")) /* its letter for the bit that means idle from Linux 4.14 */
-            state = TL_STR("I");
         next = read_short_task(&at);
     }
     if (!at.p || (uint64_t)(prev.tid | next.tid) > INT32_MAX)
