@@ -52,6 +52,7 @@ void tl_names_join(struct tl_stage *stage, struct tl_str line, struct tl_fields 
     tl_fields_parse(&names->extra_fields, tl_buf_text(extra));
 
     struct tl_str type = tl_field_json(fields, "type");
+    TL_ASSUME(type.p); /* or the reader would have rejected it */
     const char *split = type.p + type.n;
     tl_buf_add(names->out, tl_str_between(line.p, split));
     TL_EACH (field, names->extra_fields.members) {

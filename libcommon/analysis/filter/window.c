@@ -53,8 +53,9 @@ static void carry_in(struct tl_window *window, uint32_t track, int64_t ts)
 {
     struct tl_buf *carried = TL_SLOT(window->carried, track);
     struct tl_fields fields = {0};
-    if (tl_fields_parse(&fields, tl_buf_text(carried))) {
-        struct tl_str old = tl_field_json(&fields, "ts");
+    tl_fields_parse(&fields, tl_buf_text(carried));
+    struct tl_str old = tl_field_json(&fields, "ts");
+    if (old.p) {
         tl_buf_add(window->out, tl_str_between(carried->p, old.p));
         tl_buf_commit(window->out, tl_write_int(tl_buf_room(window->out, TL_LONGEST_NUMBER), ts));
         tl_buf_line(window->out, tl_str_between(old.p + old.n, carried->p + carried->n));
