@@ -1,8 +1,9 @@
 # Tests and linters. Each lint-* target adds itself to `lint`.
 
-SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+SANITIZE := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 JOBS ?= $(shell nproc)
 TESTS ?= tests
+STRICT ?= $(BUILD)/strict
 RUN_BATS = TL_BIN=$(abspath $(BUILD)/bin) bats
 
 C_SOURCES := $(sort $(shell find libcommon formats tools tests -name '*.c' -not -path '*/node_modules/*'))
@@ -36,7 +37,7 @@ lint-layers:
 	scripts/check-layers
 
 lint-compile:
-	$(MAKE) BUILD=$(BUILD)/strict CFLAGS='-O2 -Werror' $(C_SOURCES:%.c=$(BUILD)/strict/obj/%.o)
+	$(MAKE) BUILD=$(STRICT) CFLAGS='-O2 -Werror' $(C_SOURCES:%.c=$(STRICT)/obj/%.o)
 
 lint-format:
 	clang-format --dry-run --Werror $(C_SOURCES) $(C_HEADERS)
