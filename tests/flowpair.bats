@@ -27,6 +27,10 @@ message() {
     same "$(chain s t t f | arrows)" '["12","23","34"]'
 }
 
+@test "a step after a receive goes on from the send" {
+    same "$(chain s f t f | arrows | jq -c sort)" '["12","13","34"]'
+}
+
 @test "a single send pairs with each receive, even an earlier one" {
     same "$(chain f s f | arrows | jq -c sort)" '["21","23"]'
 }

@@ -78,3 +78,9 @@ load chrome
     TMPDIR=absent run -1 --separate-stderr tl-decode --memory 0 "$FIXTURES/real/clang.json.gz"
     contains "$stderr" 'cannot use a temporary file in absent'
 }
+
+@test "async ids that are spelt differently are different" {
+    events "$(phase b a 0 '"id":"01"')" "$(phase b a 1 '"id":"1"')" "$(phase e a 3 '"id":"01"')" \
+        "$(phase e a 9 '"id":"1"')" >t.json
+    same "$(tl-decode t.json | pick span '.dur / 1000')" '[3,8]'
+}

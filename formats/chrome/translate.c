@@ -149,6 +149,12 @@ static enum chrome_verdict on_instant(struct chrome_translator *translator,
     return CHROME_DONE;
 }
 
+/* As async ids, 1, "1", "01" and "0x1" all differ. */
+static uint64_t spelling_of(struct tl_str id_json)
+{
+    return *id_json.p == '"' ? 2 * id_json.n + tl_str_starts(id_json, "\"0x") : 0;
+}
+
 static enum chrome_verdict on_async(struct chrome_translator *translator,
                                     const struct chrome_event *event)
 {
@@ -165,9 +171,8 @@ static enum chrome_verdict on_async(struct chrome_translator *translator,
     struct tl_link link;
     struct tl_span_event span = span_of(event, track, &link);
     span.has_cpu = false; /* the two ends may be on different threads */
-    /* 1 and "1" are different ids. */
     span.scope =
-        tl_hash_number(id_space(event, is_old ? event->name : NULL), *event->id_json.p == '"') +
+        tl_hash_number(id_space(event, is_old ? event->name : NULL), spelling_of(event->id_json)) +
         id_value(event->id_json);
     span.scope += !span.scope;
     if (is_end) {

@@ -34,6 +34,7 @@ static void match_in_order(struct group *group)
 {
     struct member *sender = NULL;
     size_t in_flight = 0;
+    bool was_sent = false; /* the chain began with a send, so no receive finishes it */
     TL_EACH (member, group->members) {
         enum tl_role role = member->end.role;
         if (member->end.ambiguous || role == TL_COLLECTIVE)
@@ -41,7 +42,10 @@ static void match_in_order(struct group *group)
         /* A chain of relays needs no receive to finish it. */
         if (role == TL_SEND && sender && sender->end.role == TL_RELAY)
             in_flight = 0;
+        if (role == TL_RELAY && !in_flight && sender && was_sent)
+            in_flight = 1;
         if (role == TL_SEND || (role == TL_RELAY && !in_flight)) {
+            was_sent = role == TL_SEND;
             sender = in_flight++ ? NULL : member;
             continue;
         }
