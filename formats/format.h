@@ -27,6 +27,7 @@ struct tl_placement {
     int run_levels_up; /* the run's folder is this far above the one that holds the file */
     int64_t rank;      /* or TL_NONE; a run's files of one rank are the parts of one source */
     bool superseded;   /* another file beside it holds the same source; a folder's walk skips it */
+    bool rank_may_follow; /* beyond the head: see `find_rank` */
 };
 
 struct tl_format {
@@ -42,6 +43,8 @@ struct tl_format {
     const char *const *variants; /* null-terminated; may be NULL */
     /* If not NULL, may refine a file's place in its run: see struct tl_placement. */
     void (*place)(struct tl_str head, const char *path, struct tl_placement *placement);
+    /* The rank of a file whose `rank_may_follow`, or TL_NONE. It may read all of the file. */
+    int64_t (*find_rank)(const char *path);
     /* If not NULL, may tell from a file that is no trace why its folder has none. */
     const char *(*explain)(const char *path);
 };

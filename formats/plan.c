@@ -16,6 +16,8 @@ struct tl_planned {
     struct tl_decoding decoding;
     char *path, *failure;
     const char *what;
+    bool rank_may_follow;
+    int64_t late_rank;
 };
 
 static void add_failure(struct tl_plan *plan, const char *path, const char *what, char *failure)
@@ -130,6 +132,8 @@ static void add_file(struct tl_plan *plan, const char *path, const struct stat *
             find_job(plan, format, run_of(plan, path, placement.run_levels_up), placement.rank);
         struct tl_file *file = TL_APPEND(decoding->files);
         *file = (struct tl_file){tl_format("%s", path), is_pipe ? input : NULL};
+        if (placement.rank_may_follow && placement.rank == TL_NONE && !is_pipe)
+            plan->jobs.at[plan->jobs.n - 1].rank_may_follow = true;
         plan->bytes += (uint64_t)status->st_size;
         plan->has_pipe |= !S_ISREG(status->st_mode);
         if (is_pipe)
@@ -213,6 +217,41 @@ void tl_plan_add(struct tl_plan *plan, const char *path)
             plan, path, "no_traces",
             tl_format("%s: %s", path,
                       plan->why_none ? plan->why_none : "found no new trace in this folder"));
+}
+
+static void find_ranks(void *context)
+{
+    struct tl_plan *plan = context;
+    for (size_t ticket; (ticket = plan->next_job++) < plan->jobs.n;) {
+        struct tl_planned *planned = &plan->jobs.at[ticket];
+        if (planned->rank_may_follow)
+            planned->late_rank =
+                planned->decoding.format->find_rank(planned->decoding.files.at->path);
+    }
+}
+
+void tl_plan_join_ranks(struct tl_plan *plan)
+{
+    size_t count = plan->jobs.n, unsure = 0, kept = 0;
+    TL_EACH (planned, plan->jobs)
+        unsure += planned->rank_may_follow;
+    if (count < 2 || !unsure)
+        return;
+    tl_run_threads((int)TL_MIN((size_t)plan->threads, unsure), find_ranks, plan);
+    plan->next_job = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct tl_planned alone = plan->jobs.at[i];
+        if (!alone.rank_may_follow || alone.late_rank == TL_NONE)
+            continue;
+        struct tl_decoding *joint =
+            find_job(plan, alone.decoding.format, alone.decoding.job.run, alone.late_rank);
+        *TL_APPEND(joint->files) = *alone.decoding.files.at;
+        free(alone.decoding.files.at);
+    }
+    TL_EACH (planned, plan->jobs)
+        if (!planned->rank_may_follow || planned->late_rank == TL_NONE)
+            plan->jobs.at[kept++] = *planned;
+    plan->jobs.n = kept;
 }
 
 static void run_jobs(void *context)

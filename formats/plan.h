@@ -27,6 +27,8 @@ struct tl_plan {
 
 /* Adds a file, the traces in a folder and below it, or "-". */
 void tl_plan_add(struct tl_plan *plan, const char *path);
+/* After the last path: gives one job the files of a rank that their heads did not name. */
+void tl_plan_join_ranks(struct tl_plan *plan);
 void tl_plan_run(struct tl_plan *plan, struct tl_outlet *outlet);
 /* Writes "job, run, path" between tabs for each file. False after reporting a path that gave none.
  */

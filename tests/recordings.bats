@@ -161,3 +161,44 @@ load training
     # shellcheck disable=SC2002
     same "$(cat "$database" | tl-decode | grep -c '"type":"span".*"name":"MatMul"')" 1024
 }
+
+@test "a rank's traces taken on demand are one source, and their order is checked before it is trusted" {
+    construct nccl whole --shape 2 1 1 --repeat
+    mkdir run
+    for file in whole/*; do
+        jq '{schemaVersion: 1, traceEvents: (.traceEvents | map(select(.name | startswith("ProfilerStep") | not))),
+            padding: ("x" * 1200000), distributedInfo: (.distributedInfo + {nccl_version: "unknown"})}' "$file" >"run/${file#*/}"
+    done
+    mv run/host_0.1.pt.trace.json run/last-by-name.json
+    gzip run/host_1.2.*
+    same "$(tl-decode run | pick source .source | jq -c sort) $(tl-decode --list run | cut -f1 | uniq | wc -l)" '["run/rank0","run/rank1"] 2'
+    routes='map([.from_source[-1:], .from_ts, .to_ts]) | sort'
+    same "$(paired run | messages "$routes")" "$(paired whole | messages "$routes")"
+    rm run/host_0.2.* run/host_1.1.*
+    same "$(paired run | messages length)" 0
+}
+
+@test "on XPU, each kernel, copy and fill has the runtime's launch, and oneCCL's kernels communicate" {
+    tl-decode "$FIXTURES/ranks/xpu.json" | tl-summarize | tl-flowpair >out
+    same "$(pick device_stat '[.compute, .comm, .memory, .launches, .launch_delay]' <out)" '[[20000,40000,3000,4,384000]]'
+    same "$(pick flow .from_name <out | jq -c sort)" \
+        '["urEnqueueKernelLaunch","urEnqueueKernelLaunch","urEnqueueMemBufferWrite","urEnqueueUSMFill"]'
+    same "$(pick endpoint .name <out) $(pick collective .name <out)" '[] ["oneccl_allreduce_pcie"]'
+}
+
+@test "cluster_analysis.db gives stages in order of rank, and overlapped communication is no wait" {
+    mkdir -p run/cluster_analysis_output
+    sql run/cluster_analysis_output/cluster_analysis.db "
+        create table ClusterStepTraceTime (step text, type text, [index] text, computing numeric,
+            communication_not_overlapped numeric, overlapped numeric, communication numeric, free numeric,
+            stage numeric, bubble numeric);
+        insert into ClusterStepTraceTime values (7, 'rank', 3, 300, 95, 5, 100, 5, 350, 50),
+            (7, 'rank', 0, 100.5, 290, 10, 300, 9.5, 400, 0), (7, 'rank', 1, 100.5, 290, 10, 300, 9.5, 400, 0),
+            (7, 'rank', 2, 100, 295, 5, 300, 5, 150, 250), (7, 'stage', '(2,3)', 300, 295, 5, 300, 5, 350, 250),
+            (7, 'stage', '(0,1)', 100.5, 290, 10, 300, 9.5, 400, 0), (7, 'stage', '()', 0, 0, 0, 0, 0, 0, 0)"
+    paired run >out
+    same "$(pick rank_stat '[.pipeline, .stage, .dur, .wait, .bubble]' <out)" \
+        '[[0,0,400000,290000,0],[1,0,400000,290000,0],[0,1,400000,295000,250000],[1,1,400000,95000,50000]]'
+    same "$(stragglers <out)" '["run/rank3"]'
+    same "$(pick device_stat 'select(.step == 7) | [.compute, .overlap, .idle]' <out | jq -c first)" '[100500,10000,9500]'
+}

@@ -25,6 +25,7 @@ static int decode_files(struct tl_plan *plan, const struct tl_command *command, 
 {
     for (size_t i = 0; i < command->argument_count; i++)
         tl_plan_add(plan, command->arguments[i]);
+    tl_plan_join_ranks(plan);
     struct tl_buf out;
     struct tl_outlet outlet;
     tl_output_open(&out, command->output);

@@ -28,9 +28,11 @@ struct cluster {
     struct tl_map places;   /* by rank: a size_t, its place in its stage */
 };
 
-/* "(0, 1, 2, 3)" */
+/* "(0, 1, 2, 3)". The ranks that were found in no stage share a row with "()". */
 static void add_stage(struct cluster *cluster, struct tl_str list)
 {
+    if (list.n <= strlen("()"))
+        return;
     bool is_new;
     struct stage *stage = tl_table_get(&cluster->stages, list, sizeof *stage, &is_new);
     while (is_new && list.n) {
@@ -65,6 +67,14 @@ static void add_row(struct cluster *cluster, const struct ascend_row *row)
         tl_job_fail(&cluster->decoding->job, row->file, "bad_row",
                     "%s:%" PRIu64 ": expected a step's times in microseconds", row->file,
                     row->line);
+}
+
+/* Their rows come in the order in which the ranks' folders were listed. */
+static int by_first_rank(const void *a, const void *b)
+{
+    const struct stage *x = *(void *const *)a, *y = *(void *const *)b;
+    int order = TL_ORDER(x->ranks.n ? *x->ranks.at : 0, y->ranks.n ? *y->ranks.at : 0);
+    return order ? order : tl_str_compare(x->list.text, y->list.text);
 }
 
 static int by_rank_and_step(const void *a, const void *b)
@@ -135,7 +145,9 @@ static void write_rank_stat(struct tl_recorder *recorder, const struct step *ste
     struct tl_buf *out = tl_recorder_open(recorder, "rank_stat");
     tl_put_int(out, "step", step->number);
     tl_put_int(out, "dur", length_of(step));
-    tl_put_int(out, "wait", step->ns[ASCEND_COMMUNICATION]);
+    tl_put_int(out, "wait",
+               TL_MAX(step->ns[ASCEND_COMMUNICATION] - step->ns[ASCEND_OVERLAPPED],
+                      step->ns[ASCEND_BUBBLE]));
     tl_put_int(out, "p2p_wait", step->ns[ASCEND_BUBBLE] ? step->ns[ASCEND_BUBBLE] : TL_NONE);
     tl_put_int(out, "bubble", step->ns[ASCEND_BUBBLE]);
     tl_put_bool(out, "async", true);
@@ -215,6 +227,7 @@ static void decode(struct tl_decoding *decoding)
     }
     TL_EACH (row, cluster.summary.rows)
         add_row(&cluster, row);
+    TL_SORT(cluster.stages.all, by_first_rank);
     TL_SORT(cluster.steps, by_rank_and_step);
     drop_repeated_steps(&cluster);
     for (size_t first = 0, i = 1; i <= cluster.steps.n; i++) {

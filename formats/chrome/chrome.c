@@ -175,5 +175,9 @@ static bool search(struct tl_input *input, bool is_pipe)
     return true;
 }
 
-const struct tl_format tl_format_chrome = {
-    .name = "chrome", .sniff = sniff, .search = search, .decode = decode, .place = chrome_place};
+const struct tl_format tl_format_chrome = {.name = "chrome",
+                                           .sniff = sniff,
+                                           .search = search,
+                                           .decode = decode,
+                                           .place = chrome_place,
+                                           .find_rank = pytorch_find_rank};

@@ -6,7 +6,8 @@ enum { LONGEST_INFO = 1024 };
 
 enum chrome_category chrome_classify(const struct tl_label *cat)
 {
-    /* The capitalized ones are from before PyTorch 1.12. */
+    /* The capitalized ones are from before PyTorch 1.12. xpu_driver is left plain, since its calls
+     * repeat the correlation of the runtime's. */
     static const struct {
         const char *name;
         enum chrome_category category;
@@ -16,7 +17,6 @@ enum chrome_category chrome_classify(const struct tl_label *cat)
                  {"cuda_runtime", CHROME_RUNTIME},
                  {"cuda_driver", CHROME_RUNTIME},
                  {"xpu_runtime", CHROME_RUNTIME},
-                 {"xpu_driver", CHROME_RUNTIME},
                  {"privateuse1_runtime", CHROME_RUNTIME},
                  {"privateuse1_driver", CHROME_RUNTIME},
                  {"Runtime", CHROME_RUNTIME},
@@ -93,6 +93,7 @@ void chrome_note(struct chrome_translator *translator, uint64_t key, struct chro
 void chrome_place(struct tl_str head, const char *path, struct tl_placement *placement)
 {
     placement->rank = pytorch_rank_in(head);
+    placement->rank_may_follow = tl_str_find(head, "\"schemaVersion\"") != NULL;
     ascend_place(head, path, placement);
 }
 

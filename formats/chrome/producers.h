@@ -64,6 +64,8 @@ bool pytorch_refine_span(struct chrome_translator *translator, const struct chro
 void pytorch_count_memory(struct chrome_translator *translator, const struct chrome_event *event);
 /* The rank that the start of a file gives, or TL_NONE. */
 int64_t pytorch_rank_in(struct tl_str head);
+/* As tl_format.find_rank. */
+int64_t pytorch_find_rank(const char *path);
 void pytorch_read_devices(struct tl_recorder *recorder, struct tl_str json);
 void pytorch_read_distributed_info(struct rank *rank, struct tl_str json);
 void pytorch_gather_calls(struct chrome_translator *translator, struct rank *rank);

@@ -1,5 +1,8 @@
-/* The events of PyTorch's profiler (Kineto), on CUDA and ROCm. Device work moves to device tracks
- * and is tied to its launch by `correlation`, which every file has, unlike the ac2g flows. */
+/* The events of PyTorch's profiler (Kineto), on CUDA, ROCm and XPU. Device work moves to device
+ * tracks and is tied to its launch by `correlation`, which every file has, unlike the ac2g flows.
+ */
+#include <unistd.h>
+
 #include "base/json_write.h"
 #include "chrome/producers.h"
 
@@ -16,7 +19,8 @@ static bool has_any(struct tl_str text, const char *const *words)
 static enum tl_class class_of_kernel(struct tl_str name)
 {
     if (tl_str_starts(name, "nccl") || tl_str_starts(name, "rccl") || tl_str_starts(name, "hccl") ||
-        tl_str_find(name, "ncclKernel") || tl_str_find(name, "ncclDevKernel"))
+        tl_str_starts(name, "oneccl_") || tl_str_find(name, "ncclKernel") ||
+        tl_str_find(name, "ncclDevKernel"))
         return TL_COMM;
     if (tl_str_starts(name, "Memcpy") || tl_str_starts(name, "Memset") ||
         tl_str_starts(name, "dma"))
@@ -27,7 +31,8 @@ static enum tl_class class_of_kernel(struct tl_str name)
 
 static bool starts_device_work(struct tl_str name)
 {
-    return has_any(name, (const char *[]){"Launch", "Memcpy", "Memset", NULL});
+    return has_any(name, (const char *[]){"Launch", "Memcpy", "Memset", "USMFill", "USMEnqueueFill",
+                                          "EnqueueMemBuffer", NULL});
 }
 
 /* The class of a kernel of this name, and whether a call of this name STARTS_WORK. */
@@ -224,6 +229,24 @@ int64_t pytorch_rank_in(struct tl_str head)
     return p && tl_json_int(p, end, &rank) && rank >= 0 ? rank : TL_NONE;
 }
 
+/* Recorded on demand, a file names its rank after the events. */
+int64_t pytorch_find_rank(const char *path)
+{
+    enum { TAIL = 1 << 20, OVERLAP = 256 };
+    struct tl_input *input = tl_input_open(path, &(struct tl_error){0});
+    if (!input)
+        return TL_NONE;
+    if (input->fd >= 0)
+        lseek(input->fd, -TAIL, SEEK_END); /* a shorter file stays where it is */
+    int64_t rank;
+    for (struct tl_str held;
+         (rank = pytorch_rank_in(held = tl_input_peek(input, TL_SNIFF_BYTES))) == TL_NONE &&
+         !input->ended;)
+        tl_input_skip(input, held.n - OVERLAP);
+    tl_input_close(input);
+    return rank;
+}
+
 /* Recorded on demand, `ranks` is a string, cut short for a large group; for the world it may be
  * left empty. A group that is cut short is left for its calls to describe. */
 static void read_group(struct rank *rank, struct tl_fields *group)
@@ -290,6 +313,7 @@ void pytorch_read_distributed_info(struct rank *rank, struct tl_str json)
     tl_fields_parse(&info, json);
     rank_set_number(rank, tl_field_int(&info, "rank", TL_NONE));
     rank->world_size = tl_field_int(&info, "world_size", TL_NONE);
+    rank->is_on_demand = tl_field_is(&info, "nccl_version", "unknown"); /* PyTorch would know */
     for (struct tl_str all = tl_field_json(&info, "pg_config"), item; tl_next_item(&all, &item);)
         if (tl_fields_parse(&group, item) && tl_field_text(&group, "pg_name").p)
             read_group(rank, &group);

@@ -293,6 +293,8 @@ static void write_calls(struct rank *rank)
         struct rank_call *call = *entry;
         infer_peer(rank, call);
         uint64_t key = key_of(rank, call, window, &counts);
+        call->inferred |= key && !call->key && rank->is_on_demand &&
+                          tl_recorder_step(rank->recorder, called_at(call)) == TL_NONE;
         tl_feed_endpoint(
             feed,
             &(struct tl_endpoint_event){

@@ -19,7 +19,7 @@ struct rank_call {
     enum tl_role role;
     bool is_p2p;   /* always for a send or receive; also for a batch of them */
     bool is_bound; /* to the innermost span at `ts`, which gives it its lane */
-    bool inferred; /* `peer` is a guess, or for a collective, `group` */
+    bool inferred; /* `peer` is a guess, or for a collective, `group`; or its turn is */
     uint32_t track;
     int64_t ts, dur, launched;
     const struct tl_label *name;
@@ -45,6 +45,7 @@ struct rank {
     int64_t number, world_size; /* or TL_NONE */
     struct tl_str host;         /* borrowed; may be absent */
     bool has_subgroups;         /* whether the run has any, with this rank or without */
+    bool is_on_demand;          /* its recording may start in the middle of anything */
     struct tl_table groups;
     int64_t spelt_out; /* members that rank_group_by_stride has listed, which are limited */
     TL_VEC(struct rank_call) calls;

@@ -130,7 +130,8 @@ static void give_keys(const struct guess *guesses, size_t count)
 {
     for (size_t k = 0; k < count / 2; k++) {
         struct tl_call *send = guesses[k].call, *recv = guesses[count / 2 + k].call;
-        if (send->peer == TL_NONE || recv->peer == TL_NONE) /* the decoder's keys respect tags */
+        /* The decoder's keys respect groups, but it needs steps to line recordings up. */
+        if (send->peer == TL_NONE || recv->peer == TL_NONE || send->end.step == TL_NONE)
             recv->end.key_json = send->end.key_json;
         send->inferred = recv->inferred = true;
     }
