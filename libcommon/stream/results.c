@@ -9,8 +9,9 @@ struct type {
 
 static struct tl_str type_of_stat(struct tl_str by)
 {
-    static const char *const usual[] = {"stat by name", "stat by node", "stat by node,source",
-                                        "stat by track", "stat by process"};
+#define X(constant, by, fields) "stat by " by,
+    static const char *const usual[] = {TL_USUAL_GROUPINGS(X)};
+#undef X
     for (size_t i = 0; i < TL_COUNT(usual); i++)
         if (tl_str_is(by, usual[i] + strlen("stat by ")))
             return tl_str_of(usual[i]);

@@ -23,6 +23,19 @@ enum tl_class { TL_NO_CLASS, TL_COMPUTE, TL_COMM, TL_MEMORY, TL_OTHER, TL_CLASSE
 /* A relay continues the chain of its key, or starts it. */
 enum tl_role { TL_SEND, TL_RECV, TL_RELAY, TL_COLLECTIVE, TL_ROLES };
 
+/* The groupings of `stat` that need no --by, in the order that they are written: each one's `by`,
+ * then its key fields. */
+#define TL_USUAL_GROUPINGS(X)                                                                      \
+    X(TL_BY_NAME, "name", "name,kind")                                                             \
+    X(TL_BY_NODE, "node", "node")                                                                  \
+    X(TL_BY_NODE_SOURCE, "node,source", "node,source")                                             \
+    X(TL_BY_PROCESS, "process", "source,pid")                                                      \
+    X(TL_BY_TRACK, "track", "track")
+
+#define TL_GROUPING(constant, by, fields) constant,
+enum tl_grouping { TL_USUAL_GROUPINGS(TL_GROUPING) TL_BY_FIELDS };
+#undef TL_GROUPING
+
 /* Whether a track's spans are time spent by something: async ones only pass the time, and a CPU's
  * repeat its threads'. */
 TL_INLINE bool tl_track_does_work(enum tl_track_kind kind)

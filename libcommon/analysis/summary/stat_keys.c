@@ -4,16 +4,10 @@
 #include "base/json_scan.h"
 #include "base/json_write.h"
 
-static const char *const defaults[] = {[TL_BY_NAME] = "name",
-                                       [TL_BY_NODE] = "node",
-                                       [TL_BY_NODE_SOURCE] = "node,source",
-                                       [TL_BY_TRACK] = "track",
-                                       [TL_BY_PROCESS] = "process"};
-static const char *const default_fields[] = {[TL_BY_NAME] = "name,kind",
-                                             [TL_BY_NODE] = "node",
-                                             [TL_BY_NODE_SOURCE] = "node,source",
-                                             [TL_BY_TRACK] = "track",
-                                             [TL_BY_PROCESS] = "source,pid"};
+#define BY(constant, by, fields) by,
+#define FIELDS(constant, by, fields) fields,
+static const char *const defaults[] = {TL_USUAL_GROUPINGS(BY)};
+static const char *const default_fields[] = {TL_USUAL_GROUPINGS(FIELDS)};
 
 bool tl_stats_is_default(const char *by)
 {

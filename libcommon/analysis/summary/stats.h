@@ -6,16 +6,6 @@
 #include "base/ranked.h"
 #include "base/rows.h"
 
-/* In the order that they are written. */
-enum tl_grouping {
-    TL_BY_NAME,
-    TL_BY_NODE,
-    TL_BY_NODE_SOURCE,
-    TL_BY_PROCESS,
-    TL_BY_TRACK,
-    TL_BY_FIELDS
-};
-
 /* What sets a group apart from the others of its grouping. */
 struct tl_group_key {
     enum tl_grouping by;
