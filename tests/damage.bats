@@ -98,6 +98,9 @@ PYTHON
     md5sum open.db* >before
     run -1 tl-decode open.db
     contains "$output" 'its latest changes are in open.db-wal'
+    ln -s open.db link.db
+    run -1 tl-decode link.db
+    contains "$output" 'are in open.db-wal'
     md5sum open.db* | cmp - before
 }
 
@@ -114,6 +117,38 @@ PYTHON
         contains "$stderr" 'the database is cut short'
         same "$(pick mark '[.step, .dur]' <<<"$output")" '[[1,20]]'
     done
+}
+
+@test "a table whose definition is damaged does not pass for absent" {
+    sqlite3 whole.db "create table STRING_IDS(id, value); insert into STRING_IDS values(1, 'a');
+        create table STEP_TIME(id, startNs, endNs); insert into STEP_TIME values(1, 10, 30); create table TASK(startNs)"
+    LC_ALL=C sed 's/TABLE TASK/TAXLE TASK/' whole.db >flipped.db
+    for input in flipped.db -; do
+        run -1 --separate-stderr tl-decode $input <flipped.db
+        contains "$stderr" 'malformed database schema (TASK)'
+        same "$(pick mark '[.step, .dur]' <<<"$output")" '[[1,20]]'
+    done
+}
+
+@test "a database's own SQL is never run, nor taken for an empty table" {
+    sqlite3 plain.db "create table STRING_IDS(id, value); insert into STRING_IDS values(1, 'a');
+        create view unused as select 1"
+    tl-decode plain.db >out
+    for name in view virtual computed; do cp plain.db $name.db; done
+    sqlite3 view.db 'create view STEP_TIME(id, startNs, endNs) as select 1, 10, 30'
+    sqlite3 virtual.db 'create virtual table STEP_TIME using fts4(id, startNs, endNs)'
+    sqlite3 computed.db 'create table STEP_TIME(id, startNs, endNs as (startNs + 20)); insert into STEP_TIME values(1, 10)'
+    for case in 'view:access to view' 'virtual:no such module' 'computed:should be stored, not computed'; do
+        run -1 --separate-stderr tl-decode "${case%%:*}.db"
+        contains "$stderr" "${case#*:}"
+        same "$(pick mark 1 <<<"$output")" '[]'
+    done
+}
+
+@test "zstd data that needs a dictionary is not called corrupt" {
+    printf '\050\265\057\375\041\007\001\011\0\0[' >trace.zst # dictionary 7, then one raw byte
+    run -1 tl-decode trace.zst
+    contains "$output" 'needs a dictionary'
 }
 
 @test "a gzip header may be longer than one read" {

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
-enum { LARGEST_IN_MEMORY = 1 << 30, CHUNK = 1 << 20 };
+enum { LARGEST_IN_MEMORY = 1 << 30, CHUNK = 1 << 20, LONGEST_VALUE = 256 << 20 };
 
 static sqlite3 *open_guarded(const char *name, int flags)
 {
@@ -17,9 +17,8 @@ static sqlite3 *open_guarded(const char *name, int flags)
     sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
     sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
     sqlite3_drop_modules(db, NULL);
-    /* Tolerates a file that is shorter than its header says, so what is left can be read.
-     * SQLITE_DBCONFIG_DEFENSIVE would undo this, and guards only against writing. */
-    sqlite3_db_config(db, SQLITE_DBCONFIG_WRITABLE_SCHEMA, 1, NULL);
+    sqlite3_limit(db, SQLITE_LIMIT_LENGTH, LONGEST_VALUE);
+    sqlite3_exec(db, "pragma cell_size_check = on", NULL, NULL, NULL);
     return db;
 }
 
@@ -29,8 +28,21 @@ static bool is_readable(sqlite3 *db)
            sqlite3_exec(db, "select count(*) from sqlite_schema", NULL, NULL, NULL) == SQLITE_OK;
 }
 
+/* If it must, tolerates a file that is shorter than its header says, or the damaged definition of a
+ * table, which then seems absent. SQLite stays silent about both, so `flaw` keeps its complaint.
+ * SQLITE_DBCONFIG_DEFENSIVE would undo this, and guards only against writing. */
+static bool load_schema(sqlite3 *db, struct tl_error *flaw)
+{
+    *flaw->text = '\0';
+    if (!db || is_readable(db))
+        return db;
+    tl_fail(flaw, "%s", sqlite3_errmsg(db));
+    sqlite3_db_config(db, SQLITE_DBCONFIG_WRITABLE_SCHEMA, 1, NULL);
+    return is_readable(db);
+}
+
 /* NULL unless `path` is a plain database file. */
-static sqlite3 *open_in_place(const char *path)
+static sqlite3 *open_in_place(const char *path, struct tl_error *flaw)
 {
     struct stat status;
     if (strcmp(path, "-") == 0 || stat(path, &status) < 0 || !S_ISREG(status.st_mode))
@@ -42,7 +54,7 @@ static sqlite3 *open_in_place(const char *path)
     tl_buf_puts(&uri, "?immutable=1");
     sqlite3 *db = open_guarded(tl_buf_text(&uri).p, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI);
     tl_buf_free(&uri);
-    if (is_readable(db))
+    if (load_schema(db, flaw))
         return db;
     sqlite3_close(db);
     return NULL;
@@ -66,8 +78,10 @@ static sqlite3 *open_in_memory(struct tl_input *input)
         return NULL;
     }
     bytes[WRITE_VERSION] = bytes[READ_VERSION] = 1; /* memory has no write-ahead log */
-    sqlite3_deserialize(db, "main", bytes, (int64_t)size, (int64_t)size,
-                        SQLITE_DESERIALIZE_READONLY | SQLITE_DESERIALIZE_FREEONCLOSE);
+    if (sqlite3_deserialize(db, "main", bytes, (int64_t)size, (int64_t)size,
+                            SQLITE_DESERIALIZE_READONLY | SQLITE_DESERIALIZE_FREEONCLOSE) !=
+        SQLITE_OK)
+        tl_die(TL_EXIT_FAILED, "out of memory");
     return db;
 }
 
@@ -75,34 +89,44 @@ bool tl_sqlite_has_table(struct tl_str head, const char *path, const char *table
 {
     if (!tl_str_starts(head, "SQLite format 3"))
         return false;
-    sqlite3 *db = open_in_place(path);
-    bool found = db ? sqlite3_table_column_metadata(db, "main", table, NULL, NULL, NULL, NULL, NULL,
-                                                    NULL) == SQLITE_OK
-                    : tl_str_find(head, table) != NULL;
+    struct tl_error flaw = {0};
+    sqlite3 *db = open_in_place(path, &flaw);
+    bool found = db && sqlite3_table_column_metadata(db, "main", table, NULL, NULL, NULL, NULL,
+                                                     NULL, NULL) == SQLITE_OK;
+    found = found || ((!db || *flaw.text) && tl_str_find(head, table));
     sqlite3_close(db);
     return found;
 }
 
 /* SQLite reads the missing part of a last page as zeros, and says nothing. */
-static void check_size(struct tl_job *job, const char *name, struct tl_str header, uint64_t size)
+static bool is_cut_short(struct tl_str header, uint64_t size)
 {
     enum { PAGE_SIZE_AT = 16, CHANGES_AT = 24, PAGES_AT = 28, PAGES_VALID_AT = 92, HEADER = 100 };
     if (header.n < HEADER)
-        return;
+        return false;
     uint64_t page = be32toh(tl_load32(header.p + PAGE_SIZE_AT)) >> 16;
     page = page > 1 ? page : 65536;
     bool counts_pages = tl_load32(header.p + CHANGES_AT) == tl_load32(header.p + PAGES_VALID_AT);
-    if (size % page || (counts_pages && size / page < be32toh(tl_load32(header.p + PAGES_AT))))
-        tl_job_fail(job, name, "cut_short", "%s:%" PRIu64 ": the database is cut short", name,
-                    size);
+    return size % page || (counts_pages && size / page < be32toh(tl_load32(header.p + PAGES_AT)));
 }
 
-/* Applying a journal would mean writing to the input or beside it. */
-static void check_journals(struct tl_job *job, const char *path)
+static void check_whole(struct tl_job *job, const char *name, struct tl_str header, uint64_t size,
+                        const struct tl_error *flaw)
+{
+    if (is_cut_short(header, size))
+        tl_job_fail(job, name, "cut_short", "%s:%" PRIu64 ": the database is cut short", name,
+                    size);
+    else if (*flaw->text)
+        tl_job_fail(job, name, "unreadable", "%s:0: %s", name, flaw->text);
+}
+
+/* Applying a journal would mean writing to the input or beside it. They lie beside the file
+ * that a link leads to, whose full path SQLite gives. */
+static void check_journals(struct tl_job *job, const char *path, sqlite3 *db)
 {
     static const char *const suffixes[] = {"-wal", "-journal"};
     for (size_t i = 0; i < TL_COUNT(suffixes); i++) {
-        char *name = tl_format("%s%s", path, suffixes[i]);
+        char *name = tl_format("%s%s", sqlite3_db_filename(db, "main"), suffixes[i]);
         struct stat status;
         struct tl_input *journal = stat(name, &status) == 0 && S_ISREG(status.st_mode)
                                        ? tl_input_open(name, &(struct tl_error){0})
@@ -112,7 +136,7 @@ static void check_journals(struct tl_job *job, const char *path)
                 job, path, "unfinished_database",
                 "%s:0: its latest changes are in %s, which is not read; once its writer has "
                 "ended, run: sqlite3 FILE .tables",
-                path, name);
+                path, strrchr(name, '/') + 1);
         tl_input_close(journal);
         free(name);
     }
@@ -125,17 +149,42 @@ static sqlite3 *open_checked(struct tl_job *job, struct tl_input *input, const c
     head.n = TL_MIN(head.n, sizeof header);
     head = tl_str_between(header, tl_copy(header, head));
     struct stat status;
-    sqlite3 *db = open_in_place(path);
+    struct tl_error flaw;
+    sqlite3 *db = open_in_place(path, &flaw);
     if (db && stat(path, &status) == 0) {
-        check_size(job, path, head, (uint64_t)status.st_size);
-        check_journals(job, path);
-    } else if (!db && is_readable(db = open_in_memory(input))) {
-        check_size(job, input->name, head, input->offset);
+        check_whole(job, path, head, (uint64_t)status.st_size, &flaw);
+        check_journals(job, path, db);
+    } else if (!db && load_schema(db = open_in_memory(input), &flaw)) {
+        check_whole(job, input->name, head, input->offset, &flaw);
         if (input->failed)
             tl_job_fail(job, input->name, "unreadable", "%s:%" PRIu64 ": %s", input->name,
                         input->offset, input->error.text);
     }
     return db;
+}
+
+static void note_computed_column(void *found, sqlite3_stmt *column)
+{
+    enum { HIDDEN_AT = 6, COMPUTED_WHEN_READ = 2 };
+    *(bool *)found |= tl_sqlite_int(column, HIDDEN_AT) == COMPUTED_WHEN_READ;
+}
+
+static void look_at_table(void *found, sqlite3_stmt *table)
+{
+    enum { NAME_AT = 1, TYPE_AT = 2 };
+    if (!tl_str_is(tl_sqlite_text(table, TYPE_AT), "table"))
+        return;
+    char *sql = sqlite3_mprintf("pragma table_xinfo(%Q)", sqlite3_column_text(table, NAME_AT));
+    tl_sqlite_read_query(sqlite3_db_handle(table), sql, note_computed_column, found);
+    sqlite3_free(sql);
+}
+
+/* Such a column runs the file's own SQL for each row, and no setting turns that off. */
+static bool has_computed_column(sqlite3 *db)
+{
+    bool found = false;
+    tl_sqlite_read_query(db, "pragma table_list", look_at_table, &found);
+    return found;
 }
 
 sqlite3 *tl_sqlite_open(struct tl_decoding *decoding, struct tl_file *file)
@@ -144,10 +193,12 @@ sqlite3 *tl_sqlite_open(struct tl_decoding *decoding, struct tl_file *file)
     if (!input)
         return NULL;
     sqlite3 *db = open_checked(&decoding->job, input, file->path);
-    if (!is_readable(db)) {
+    bool computes = is_readable(db) && has_computed_column(db);
+    if (computes || !is_readable(db)) {
         tl_job_fail(&decoding->job, input->name, "unreadable",
                     "%s:0: expected a SQLite database: %s", input->name,
-                    db              ? sqlite3_errmsg(db)
+                    computes        ? "its columns should be stored, not computed"
+                    : db            ? sqlite3_errmsg(db)
                     : input->failed ? input->error.text
                                     : "unless it is a plain file, it should be at most 1 GiB");
         sqlite3_close(db);
@@ -173,7 +224,8 @@ bool tl_sqlite_read_query(sqlite3 *db, const char *sql, tl_sqlite_reader *read, 
 {
     sqlite3_stmt *row;
     int status = sqlite3_prepare_v2(db, sql, -1, &row, NULL);
-    if (status == SQLITE_ERROR)
+    struct tl_str complaint = tl_str_of(sqlite3_errmsg(db));
+    if (tl_str_starts(complaint, "no such table") || tl_str_starts(complaint, "no such column"))
         return true;
     while (row && (status = sqlite3_step(row)) == SQLITE_ROW)
         read(context, row);

@@ -1,5 +1,5 @@
 /* SQLite files as inputs: opened read-only and immutable, so that nothing is written beside them,
- * and with their views and triggers turned off. */
+ * and with their views and triggers turned off. One with a computed column is refused. */
 #pragma once
 
 #include <sqlite3.h>

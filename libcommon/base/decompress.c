@@ -1,6 +1,7 @@
 /* Inputs that decompress another input: gzip and zlib through ISA-L, zstd through libzstd. */
 #include <isa-l/igzip_lib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include "base/alloc.h"
 #include "base/input.h"
@@ -75,6 +76,16 @@ static ptrdiff_t produce_inflated(struct tl_input *input, char *out, size_t room
     return tl_fail(&input->error, "the compressed data is corrupt");
 }
 
+static ptrdiff_t zstd_failed(struct tl_input *input, size_t result)
+{
+    ZSTD_ErrorCode code = ZSTD_getErrorCode(result);
+    if (code == ZSTD_error_dictionary_wrong)
+        return tl_fail(&input->error, "the compressed data needs a dictionary; use zstd -dc -D");
+    if (code == ZSTD_error_memory_allocation)
+        return tl_fail(&input->error, "the compressed data needs more memory than there is");
+    return tl_fail(&input->error, "the compressed data is corrupt: %s", ZSTD_getErrorName(result));
+}
+
 static ptrdiff_t produce_zstd(struct tl_input *input, char *out, size_t room)
 {
     struct decompressor *state = input->state;
@@ -87,8 +98,7 @@ static ptrdiff_t produce_zstd(struct tl_input *input, char *out, size_t room)
         ZSTD_outBuffer to = {out, room, 0};
         size_t result = ZSTD_decompressStream(state->zstd, &to, &from);
         if (ZSTD_isError(result))
-            return tl_fail(&input->error, "the compressed data is corrupt: %s",
-                           ZSTD_getErrorName(result));
+            return zstd_failed(input, result);
         tl_input_skip(state->inner, from.pos);
         state->zstd_wants = result;
         if (to.pos)
