@@ -68,3 +68,18 @@ EOF
     run -1 --separate-stderr tl-sql 'SELECT count(*) n FROM span' < <(head -n -1 records)
     same "$output" '{"n":2}'
 }
+
+@test "a script can roll back" {
+    same "$(tl-sql 'BEGIN; DELETE FROM span; ROLLBACK; SELECT count(*) n FROM span' records)" '{"n":2}'
+}
+
+@test "tables and columns beyond the limits are not lost in silence" {
+    jq -nc 'range(300) | {type: "t\(.)", n: .}' >tables
+    same "$(tl-sql 'SELECT n FROM t299' tables)" '{"n":299}'
+    run -1 tl-sql --save all.db tables
+    contains "$output" 'at most 256 tables'
+    jq -nc '[range(600) | {"c\(.)": .}] | add | .type = "wide"' >columns
+    same "$(tl-sql 'SELECT c599 FROM wide' columns)" '{"c599":599}'
+    run -1 --separate-stderr tl-sql 'SELECT * FROM wide' columns
+    contains "$stderr" 'at most 512 columns'
+}

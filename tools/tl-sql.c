@@ -108,7 +108,8 @@ static int run_query(const struct tl_command *command, const struct tl_stage_opt
                                           : tl_output_close)(&saved);
     }
     sql_close(&loader.database);
-    return tl_reader_close(&pipe->reader, &pipe->out);
+    int status = tl_reader_close(&pipe->reader, &pipe->out);
+    return loader.database.lacks_data ? TL_EXIT_FAILED : status;
 }
 
 int main(int argc, char **argv)

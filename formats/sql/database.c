@@ -95,6 +95,13 @@ static struct tl_str lowered(struct sql_database *database, struct tl_str name)
     return (struct tl_str){out, name.n};
 }
 
+static void leave_out(struct sql_database *database, const char *rule)
+{
+    if (!database->lacks_data)
+        tl_warn("some records were not loaded whole: %s", rule);
+    database->lacks_data = true;
+}
+
 /* A column declared as JSON is written as JSON again in a query's results. */
 static struct column *find_column(struct sql_database *database, struct sql_table *table,
                                   struct tl_str name, bool holds_json)
@@ -102,9 +109,13 @@ static struct column *find_column(struct sql_database *database, struct sql_tabl
     bool is_new;
     struct column *column =
         tl_table_get(&table->by_name, lowered(database, name), sizeof *column, &is_new);
-    if (!is_new || table->columns.n == MOST_COLUMNS ||
+    if (!is_new ||
         (table->columns.n && !database->all_columns && !sql_mentions(database->sql, name)))
         return column;
+    if (table->columns.n == MOST_COLUMNS) {
+        leave_out(database, "a table can have at most 512 columns");
+        return column;
+    }
     flush(database, table);
     sqlite3_finalize(table->insert_batch);
     table->insert_batch = NULL;
@@ -125,10 +136,12 @@ static struct sql_table *find_table(struct sql_database *database, struct tl_str
     bool is_new;
     struct sql_table *table =
         tl_table_get(&database->tables, lowered(database, type), sizeof *table, &is_new);
-    if (is_new)
-        table->is_wanted = database->tables.all.n <= MOST_TABLES &&
-                           !tl_str_starts(table->name.text, "sqlite_") &&
-                           (!database->sql || sql_mentions(database->sql, type));
+    if (!is_new || (database->sql && !sql_mentions(database->sql, type)))
+        return table;
+    if (tl_str_starts(table->name.text, "sqlite_"))
+        leave_out(database, "a table's name cannot start with sqlite_");
+    else if (!(table->is_wanted = ++database->wanted_tables <= MOST_TABLES))
+        leave_out(database, "there can be at most 256 tables");
     return table;
 }
 
@@ -272,6 +285,8 @@ void sql_commit(struct sql_database *database)
     /* This is also the size of a sorted run, which is quickest if the processor's cache holds it.
      */
     execute(database, sqlite3_mprintf("COMMIT; PRAGMA cache_size = -4096"));
+    /* The query may roll back a change, which is undefined without a journal. */
+    execute(database, sqlite3_mprintf("PRAGMA journal_mode = DELETE"));
 }
 
 void sql_close(struct sql_database *database)

@@ -13,7 +13,9 @@ struct sql_database {
     bool all_columns;
     bool open_ended; /* the query needs more than the known tables and columns */
     bool wants_results;
+    bool lacks_data; /* something wanted had no room, as standard error has said */
     struct tl_table tables;
+    size_t wanted_tables;
     struct sql_table *spans, *counters;
     TL_VEC(int) columns; /* for each member of the record in hand */
     struct tl_buf lowered;
