@@ -93,7 +93,7 @@ load training
     jq -n '["PP:7I0", "PP:7W0", "PP:(0F7;7B3)OVERLAP_F_B", "PP:0WAIT_SEND_F0", "PP:7REDUCE_GRAD"] | to_entries |
         map({ph: "X", cat: "user_annotation", name: .value, ts: .key, dur: 1, pid: 1, tid: 1})' >a.json
     same "$(paired a.json | pick pass '[.kind, .stage, .microbatch, .label]')" \
-        '[["backward",7,0,"I0"],["backward",7,0,"W0"],["forward",0,7,"0F7;7B3"]]'
+        '[["backward",7,0,"I0"],["backward",7,0,"W0"],["overlapped",0,7,"0F7;7B3"]]'
 }
 
 @test "Ascend's tasks are computation as its own overlap analysis has it" {
@@ -201,4 +201,39 @@ load training
         '[[0,0,400000,290000,0],[1,0,400000,290000,0],[0,1,400000,295000,250000],[1,1,400000,95000,50000]]'
     same "$(stragglers <out)" '["run/rank3"]'
     same "$(pick device_stat 'select(.step == 7) | [.compute, .overlap, .idle]' <out | jq -c first)" '[100500,10000,9500]'
+}
+
+@test "an overlapped slot is split where its forward operators end, or else counts as neither kind" {
+    # slot START: of its second forward operator. Operator 4 is recomputed within the backward pass.
+    slot() {
+        jq -n --argjson start "$1" '{ph: "X", pid: 1, tid: 1} as $on |
+            ([["PP:7F3", 0, 20], ["PP:(0F7;7B3)OVERLAP_F_B", 100, 100], ["PP:0B7", 300, 40]] |
+                map($on + {cat: "user_annotation", name: .[0], ts: .[1], dur: .[2]})) +
+            ([[1, 5, 150], [2, 101, 320], [3, $start, 305], [4, 160, 170]] | map(.[0] as $id | ([.[1], "s"], [.[2], "f"]) |
+                ($on + {cat: "cpu_op", name: "op", ts: .[0], dur: 10}),
+                ($on + {ph: .[1], bp: "e", cat: "fwdbwd", name: "fwdbwd", id: $id, ts: .[0]})))' | paired -
+    }
+    slot 120 >out
+    same "$(pick pass '[.kind[:1], .stage, .microbatch, .ts / 1000, .dur / 1000]' <out)" \
+        '[["f",7,3,0,20],["f",0,7,100,30],["b",7,3,130,70],["b",0,7,300,40]]'
+    same "$(pick rank_stat '[.forward, .backward, .overlapped]' <out)" '[[50000,110000,null]]'
+    slot 185 >out
+    same "$(pick rank_stat '[.forward, .backward, .overlapped]' <out)" '[[20000,40000,100000]]'
+    diff out <(tl-flowpair <out)
+}
+
+@test "StepTaskInfo's overlapped rows are no bubble, and rows without names give way to the markers" {
+    construct ascend-db run --shape 2 1 1 --steps 1 --microbatches 2
+    times() { paired run | pick rank_stat 'select(.stage == 0) | [.forward, .backward, .overlapped, .dur - .bubble] | map(. // 0 | . / 1e6)'; }
+    sql run/*/*/*_0.db "create table StepTaskInfo as select case rowid when 1 then '0' when 2 then '1' when 3 then '2F+0B'
+        else '1B' end name, startNs, endNs from TASK"
+    same "$(times)" '[[2,2,2,6]]'
+    sql run/*/*/*_0.db "update StepTaskInfo set name = ''"
+    same "$(times)" '[[2,4,0,6]]'
+}
+
+@test "marks inside a pass, or around a whole schedule, are not counted as well" {
+    jq -n '[["Forward 9", 0, 100], ["PP:0F0", 0, 30], ["Forward 0", 1, 20], ["PP:0B0", 40, 50]] |
+        map({ph: "X", cat: "user_annotation", name: .[0], ts: .[1], dur: .[2], pid: 1, tid: 1})' >a.json
+    same "$(paired a.json | pick rank_stat '[.forward, .backward]')" '[[30000,50000]]'
 }

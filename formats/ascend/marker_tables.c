@@ -44,14 +44,19 @@ static void read_pass(struct ascend_database *database, sqlite3_stmt *row)
     pass.microbatch = rank_take_number(&rest);
     pass.label = pass.microbatch != TL_NONE || tl_str_is(label, "logits") ? label : TL_NO_STR;
     pass.backward = rest.n && *rest.p && strchr("BbWw", *rest.p);
+    pass.is_overlapped = tl_str_starts(rest, "F+");
     rank_mark_pass(database->rank.recorder, &pass);
 }
+
+/* msprof-analyze leaves the names empty where the markers do not fit its schedule. */
+static const char NAMED_PASSES[] = "select startNs, endNs, name from StepTaskInfo"
+                                   " where not exists (select 1 from StepTaskInfo where name = '')";
 
 void ascend_read_markers(struct ascend_database *database)
 {
     if (!database->rank.calls.n)
         ascend_read_table(database, "MSTX_EVENTS", MARKED_OPERATORS, read_marked_operator);
-    ascend_read_table(database, "StepTaskInfo", "startNs endNs name", read_pass);
+    ascend_read_table(database, "StepTaskInfo", NAMED_PASSES, read_pass);
     if (!database->rows)
         ascend_read_table(database, "MSTX_EVENTS", MARKED_PASSES, read_pass);
 }

@@ -107,16 +107,30 @@ static bool take_action(struct tl_str *text, struct rank_pass *pass)
     return pass->microbatch != TL_NONE;
 }
 
+/* "0F7;7B3" */
+static bool read_overlapped(struct tl_str both, struct rank_pass *pass)
+{
+    struct tl_str rest = both;
+    struct rank_pass second = RANK_PASS();
+    if (!take_action(&rest, pass))
+        return false;
+    rest = tl_str_after(rest, TL_MIN(rest.n, strlen(";")));
+    if (!pass->backward && take_action(&rest, &second) && second.backward && !rest.n) {
+        pass->backward_stage = second.stage;
+        pass->backward_microbatch = second.microbatch;
+    }
+    pass->is_overlapped = true;
+    pass->label = both;
+    return true;
+}
+
 /* "Forward 3" and "Backward 3" from GPipe; "PP:1F3" from the schedules with several stages, of
  * which DualPipeV also runs two passes as one: "PP:(0F7;7B3)OVERLAP_F_B". */
 static bool read_pass(struct tl_str name, struct rank_pass *pass)
 {
     if (tl_str_starts(name, "PP:(") && tl_str_ends(name, ")OVERLAP_F_B")) {
         name = (struct tl_str){name.p + strlen("PP:("), name.n - strlen("PP:()OVERLAP_F_B")};
-        struct tl_str both = name;
-        bool is_pass = take_action(&name, pass);
-        pass->label = both;
-        return is_pass;
+        return read_overlapped(name, pass);
     }
     if (tl_str_starts(name, "PP:")) {
         name = tl_str_after(name, strlen("PP:"));

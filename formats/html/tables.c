@@ -72,8 +72,8 @@ const struct tl_html_table tl_html_tables[] = {
      .weight = "change", .most_rows = 20000, .most_kib = 3000},
 
     {"ranks", "rank_stat",
-     "source@source step pipeline stage ts dur forward backward wait p2p_wait bubble "
-               "peers peer_waits calls",
+     "source@source step pipeline stage ts dur forward backward overlapped wait p2p_wait "
+               "bubble peers peer_waits calls",
      .weigh = step_weight, .most_rows = 40000, .most_kib = 8000},
     {"passes", "pass", "source@source step kind microbatch stage label ts dur device_ts device_dur wait",
      .weigh = step_weight, .most_rows = 120000, .most_kib = 8000},

@@ -51,7 +51,8 @@ const struct sql_known_table sql_known_tables[] = {
     {"clock", "source offset error", false, true},
     {"collective", "group step name count last wait", false, true},
     {"pass", "source step kind microbatch ts dur", false, true},
-    {"rank_stat", "source step pipeline stage ts dur forward backward wait bubble", false, true},
+    {"rank_stat", "source step pipeline stage ts dur forward backward overlapped wait bubble",
+     false, true},
     {"finding", "stage kind weight source node track name text", false, true},
     {0}};
 

@@ -4,8 +4,9 @@
 #include "stream/labels.h"
 #include "text/report.h"
 
-enum { DUR, FORWARD, BACKWARD, WAIT, BUBBLE, TIMES };
-static const char *const time_keys[TIMES] = {"dur", "forward", "backward", "wait", "bubble"};
+enum { DUR, FORWARD, BACKWARD, OVERLAPPED, WAIT, BUBBLE, TIMES };
+static const char *const time_keys[TIMES] = {"dur",        "forward", "backward",
+                                             "overlapped", "wait",    "bubble"};
 
 /* Records added up under one key. */
 struct sum {
@@ -61,6 +62,7 @@ static void write_ranks(struct tl_report *report)
                                                {"step", 0},
                                                {"forward", 0},
                                                {"backward", 0},
+                                               {"both", 0},
                                                {"waiting", 0},
                                                {"bubble", 0},
                                                {"share", TL_COLUMN_OPTIONAL},

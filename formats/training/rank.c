@@ -169,12 +169,14 @@ void rank_mark_pass(struct tl_recorder *recorder, const struct rank_pass *pass)
     struct tl_buf members = {0};
     tl_put_int(&members, "stage", pass->stage);
     tl_put_int(&members, "microbatch", pass->microbatch);
+    tl_put_int(&members, "backward_stage", pass->backward_stage);
+    tl_put_int(&members, "backward_microbatch", pass->backward_microbatch);
     tl_put_text(&members, "label", pass->label);
     if (pass->on_device)
         tl_put_bool(&members, "device", true);
+    const char *kind = pass->is_overlapped ? "overlapped" : pass->backward ? "backward" : "forward";
     if (is_interval(pass->ts, pass->dur))
-        tl_recorder_mark(recorder, pass->backward ? "backward" : "forward", pass->step, pass->ts,
-                         pass->dur, tl_buf_text(&members));
+        tl_recorder_mark(recorder, kind, pass->step, pass->ts, pass->dur, tl_buf_text(&members));
     tl_buf_free(&members);
 }
 

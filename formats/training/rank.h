@@ -81,10 +81,18 @@ struct rank_pass {
     int64_t ts, dur;
     int64_t step, stage, microbatch; /* may be TL_NONE; the step is then the one at `ts` */
     struct tl_str label;             /* may be absent */
+    /* A forward pass that is run together with a backward one, whose numbers may be TL_NONE. */
+    bool is_overlapped;
+    int64_t backward_stage, backward_microbatch;
 };
 
 #define RANK_PASS(...)                                                                             \
-    ((struct rank_pass){.step = TL_NONE, .stage = TL_NONE, .microbatch = TL_NONE, __VA_ARGS__})
+    ((struct rank_pass){.step = TL_NONE,                                                           \
+                        .stage = TL_NONE,                                                          \
+                        .microbatch = TL_NONE,                                                     \
+                        .backward_stage = TL_NONE,                                                 \
+                        .backward_microbatch = TL_NONE,                                            \
+                        __VA_ARGS__})
 
 void rank_mark_pass(struct tl_recorder *recorder, const struct rank_pass *pass);
 

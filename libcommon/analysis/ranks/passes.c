@@ -7,45 +7,39 @@
 #include "base/ranked.h"
 #include "base/sorter.h"
 
-struct extent {
-    int64_t step, ts, end;
-};
-
-/* A forward operator and its gradient. */
-struct gradient {
-    struct extent forward, backward;
-    bool closes;
-};
-
 struct gradients {
-    struct gradient *at;
+    struct tl_gradient *at;
     size_t n, cap;
     struct tl_rank *rank;
+    bool are_wanted;
 };
 
 void tl_pass_read(struct tl_ranks *ranks, struct tl_rank *rank, struct tl_fields *fields,
                   bool is_mark)
 {
     int64_t ts = tl_field_time(fields, "ts", 0), dur = TL_MAX(tl_field_time(fields, "dur", 0), 0);
-    *TL_APPEND(rank->passes) =
-        (struct tl_pass){.step = tl_field_int(fields, "step", TL_NONE),
-                         .ts = ts,
-                         .dur = dur,
-                         .ran_ts = tl_field_time(fields, "device_ts", ts),
-                         .ran_dur = TL_MAX(tl_field_time(fields, "device_dur", dur), 0),
-                         .microbatch = tl_field_int(fields, "microbatch", TL_NONE),
-                         .stage = tl_field_int(fields, "stage", TL_NONE),
-                         .wait = tl_field_time(fields, "wait", 0),
-                         .label = tl_arena_copy(&ranks->texts, tl_field_text(fields, "label")),
-                         .backward = tl_field_is(fields, "kind", "backward"),
-                         .marked = is_mark || tl_field_true(fields, "marked"),
-                         .on_device = tl_field_true(fields, "device"),
-                         .is_followed = tl_field_json(fields, "device_ts").p != NULL};
+    *TL_APPEND(rank->passes) = (struct tl_pass){
+        .step = tl_field_int(fields, "step", TL_NONE),
+        .ts = ts,
+        .dur = dur,
+        .ran_ts = tl_field_time(fields, "device_ts", ts),
+        .ran_dur = TL_MAX(tl_field_time(fields, "device_dur", dur), 0),
+        .microbatch = tl_field_int(fields, "microbatch", TL_NONE),
+        .stage = tl_field_int(fields, "stage", TL_NONE),
+        .wait = tl_field_time(fields, "wait", 0),
+        .label = tl_arena_copy(&ranks->texts, tl_field_text(fields, "label")),
+        .backward = tl_field_is(fields, "kind", "backward"),
+        .is_overlapped = tl_field_is(fields, "kind", "overlapped"),
+        .backward_stage = tl_field_int(fields, "backward_stage", TL_NONE),
+        .backward_microbatch = tl_field_int(fields, "backward_microbatch", TL_NONE),
+        .marked = is_mark || tl_field_true(fields, "marked"),
+        .on_device = tl_field_true(fields, "device"),
+        .is_followed = tl_field_json(fields, "device_ts").p != NULL};
 }
 
-static struct extent extent_of(const struct tl_end *end)
+static struct tl_extent extent_of(const struct tl_end *end)
 {
-    return (struct extent){end->step, end->ts, end->ts + end->dur};
+    return (struct tl_extent){end->step, end->ts, end->ts + end->dur};
 }
 
 static void on_gradient(void *context, const struct tl_end *send, const struct tl_end *recv)
@@ -54,16 +48,16 @@ static void on_gradient(void *context, const struct tl_end *send, const struct t
     struct tl_rank *rank = gradients->rank;
     tl_map_put(&rank->pass_threads, send->track->id.index, rank);
     tl_map_put(&rank->pass_threads, recv->track->id.index, rank);
-    if (!rank->passes.n)
+    if (gradients->are_wanted)
         *TL_APPEND(*gradients) =
-            (struct gradient){.forward = extent_of(send), .backward = extent_of(recv)};
+            (struct tl_gradient){.forward = extent_of(send), .backward = extent_of(recv)};
 }
 
 enum direction { FORWARD, BACKWARD };
 
 static int64_t time_of(const struct tl_ranked *entry, enum direction direction)
 {
-    const struct gradient *gradient = entry->item;
+    const struct tl_gradient *gradient = entry->item;
     return direction == FORWARD ? gradient->forward.ts : gradient->backward.ts;
 }
 
@@ -93,15 +87,15 @@ static void join_gradients(struct gradients *gradients)
         order[i].item = &gradients->at[i];
     sort_gradients(order, count, BACKWARD);
     for (size_t i = 0; i < count; i++)
-        ((struct gradient *)order[i].item)->closes =
+        ((struct tl_gradient *)order[i].item)->closes =
             i == 0 || time_of(&order[i], FORWARD) > time_of(&order[i - 1], FORWARD);
     sort_gradients(order, count, FORWARD);
     struct gradients joined = {.rank = gradients->rank};
     for (size_t from = 0, i = 0; i < count; i++) {
-        const struct gradient *first = order[from].item, *last = order[i].item;
+        const struct tl_gradient *first = order[from].item, *last = order[i].item;
         if (!last->closes && i + 1 < count && time_of(&order[i + 1], BACKWARD) <= last->backward.ts)
             continue;
-        struct gradient whole = {.forward = first->forward, .backward = last->backward};
+        struct tl_gradient whole = {.forward = first->forward, .backward = last->backward};
         whole.forward.end = last->forward.end;
         whole.backward.end = first->backward.end;
         *TL_APPEND(joined) = whole;
@@ -112,23 +106,24 @@ static void join_gradients(struct gradients *gradients)
     *gradients = joined;
 }
 
-static void add_pass(struct tl_rank *rank, struct extent extent, bool backward, size_t microbatch)
+static void add_pass(struct tl_passes *passes, struct tl_extent extent, bool backward,
+                     size_t microbatch)
 {
     int64_t dur = TL_MAX(extent.end - extent.ts, 0);
-    *TL_APPEND(rank->passes) = (struct tl_pass){.step = extent.step,
-                                                .ts = extent.ts,
-                                                .dur = dur,
-                                                .ran_ts = extent.ts,
-                                                .ran_dur = dur,
-                                                .microbatch = (int64_t)microbatch,
-                                                .stage = TL_NONE,
-                                                .backward = backward};
+    *TL_APPEND(*passes) = (struct tl_pass){.step = extent.step,
+                                           .ts = extent.ts,
+                                           .dur = dur,
+                                           .ran_ts = extent.ts,
+                                           .ran_dur = dur,
+                                           .microbatch = (int64_t)microbatch,
+                                           .stage = TL_NONE,
+                                           .backward = backward};
 }
 
 /* A rank with several stages runs a round of microbatches through each in turn, and the last
  * stage's backward passes come first. That shows how long a round is and how many stages there are.
  */
-static void label_step(struct tl_rank *rank, const struct gradient *pairs, size_t count)
+static void label_step(struct tl_passes *passes, const struct tl_gradient *pairs, size_t count)
 {
     size_t round = 1, earliest = 0;
     while (round < count && pairs[round].backward.ts > pairs[round - 1].backward.ts)
@@ -138,8 +133,8 @@ static void label_step(struct tl_rank *rank, const struct gradient *pairs, size_
     size_t stages = earliest % round ? 1 : earliest / round + 1;
     for (size_t i = 0; i < count; i++) {
         size_t microbatch = i / (round * stages) * round + i % round;
-        add_pass(rank, pairs[i].forward, false, microbatch);
-        add_pass(rank, pairs[i].backward, true, microbatch);
+        add_pass(passes, pairs[i].forward, false, microbatch);
+        add_pass(passes, pairs[i].backward, true, microbatch);
     }
 }
 
@@ -147,7 +142,7 @@ static int by_time(const void *a, const void *b)
 {
     const struct tl_pass *x = a, *y = b;
     return x->ts != y->ts               ? TL_ORDER(x->ts, y->ts)
-           : x->dur != y->dur           ? TL_ORDER(x->dur, y->dur)
+           : x->dur != y->dur           ? TL_ORDER(y->dur, x->dur)
            : x->backward != y->backward ? TL_ORDER(x->backward, y->backward)
                                         : TL_ORDER(x->microbatch, y->microbatch);
 }
@@ -176,20 +171,42 @@ bool tl_passes_have_one_stage(const struct tl_rank *rank)
     return true;
 }
 
-void tl_passes_settle(struct tl_ranks *ranks, struct tl_rank *rank)
+static void make_passes(struct gradients *gradients, struct tl_passes *passes)
 {
-    struct gradients gradients = {.rank = rank};
-    tl_match_within_source(ranks, &rank->gradient_ends, on_gradient, &gradients);
-    join_gradients(&gradients);
-    const struct gradient *pairs = gradients.at;
-    for (size_t first = 0, i = 1; i <= gradients.n; i++) {
-        if (i == gradients.n || pairs[i].forward.step != pairs[first].forward.step) {
-            label_step(rank, pairs + first, i - first);
+    join_gradients(gradients);
+    const struct tl_gradient *pairs = gradients->at;
+    for (size_t first = 0, i = 1; i <= gradients->n; i++) {
+        if (i == gradients->n || pairs[i].forward.step != pairs[first].forward.step) {
+            label_step(passes, pairs + first, i - first);
             first = i;
         }
     }
-    free(gradients.at);
+    TL_SORT(*passes, by_time);
+}
+
+static void refine_marks(struct tl_rank *rank, struct gradients *gradients)
+{
+    struct tl_passes shown = {0};
+    tl_marks_split(rank, gradients->at, gradients->n);
     tl_passes_sort(rank);
+    make_passes(gradients, &shown);
+    tl_marks_number(&rank->passes, &shown);
+    free(shown.at);
+}
+
+void tl_passes_settle(struct tl_ranks *ranks, struct tl_rank *rank)
+{
+    tl_passes_sort(rank);
+    tl_marks_unnest(&rank->passes);
+    struct gradients gradients = {.rank = rank, .are_wanted = !rank->passes.n};
+    TL_EACH (mark, rank->passes)
+        gradients.are_wanted |= mark->microbatch == TL_NONE || mark->backward_microbatch != TL_NONE;
+    tl_match_within_source(ranks, &rank->gradient_ends, on_gradient, &gradients);
+    if (!rank->passes.n)
+        make_passes(&gradients, &rank->passes);
+    else if (gradients.n)
+        refine_marks(rank, &gradients);
+    free(gradients.at);
     int64_t counts[2] = {0};
     TL_EACH (pass, rank->passes) {
         if (pass > rank->passes.at && pass->step != pass[-1].step)
@@ -207,7 +224,10 @@ void tl_passes_write(const struct tl_ranks *ranks, const struct tl_rank *rank, s
         tl_record_open(out, "pass");
         tl_put_text(out, "source", rank->source->id.text);
         tl_put_int(out, "step", pass->step);
-        tl_put_word(out, "kind", pass->backward ? "backward" : "forward");
+        tl_put_word(out, "kind",
+                    pass->is_overlapped ? "overlapped"
+                    : pass->backward    ? "backward"
+                                        : "forward");
         tl_put_int(out, "microbatch", pass->microbatch);
         tl_put_int(out, "stage", pass->stage);
         tl_put_text(out, "label", pass->label);

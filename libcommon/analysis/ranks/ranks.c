@@ -154,7 +154,8 @@ static void settle(struct tl_ranks *ranks, struct tl_rank *rank)
 /* Steps are passed on, for whoever else counts them. */
 static bool read_mark(struct tl_ranks *ranks, struct tl_rank *rank, struct tl_fields *mark)
 {
-    if (tl_field_is(mark, "kind", "forward") || tl_field_is(mark, "kind", "backward")) {
+    if (tl_field_is(mark, "kind", "forward") || tl_field_is(mark, "kind", "backward") ||
+        tl_field_is(mark, "kind", "overlapped")) {
         tl_pass_read(ranks, rank, mark, true);
         rank->is_fresh = true;
         return true;

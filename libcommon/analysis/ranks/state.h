@@ -10,6 +10,24 @@ struct tl_pass {
     int64_t wait, busy; /* of `ran_dur`; only following it shows it to be busy */
     struct tl_str label;
     bool backward, marked, on_device, is_followed;
+    /* A forward pass run together with a backward one, which only a mark may name. */
+    bool is_overlapped;
+    int64_t backward_stage, backward_microbatch;
+};
+
+struct tl_passes {
+    struct tl_pass *at;
+    size_t n, cap;
+};
+
+struct tl_extent {
+    int64_t step, ts, end;
+};
+
+/* A forward operator and its gradient. */
+struct tl_gradient {
+    struct tl_extent forward, backward;
+    bool closes; /* a pass */
 };
 
 /* A rank's part in a message or collective. */
@@ -33,7 +51,7 @@ struct tl_peer_wait {
 
 /* One step of one rank: a `rank_stat`. */
 struct tl_rank_step {
-    int64_t step, ts, dur, forward, backward, wait, p2p_wait;
+    int64_t step, ts, dur, forward, backward, overlapped, wait, p2p_wait;
     bool is_marked, is_result, has_p2p, async;
     TL_VEC(struct tl_peer_wait) by_peer;
     TL_VEC(int64_t) calls; /* as in the record */
@@ -50,7 +68,7 @@ struct tl_group {
 struct tl_rank {
     const struct tl_source *source;
     TL_VEC(struct tl_rank_step) steps; /* in order of step */
-    TL_VEC(struct tl_pass) passes;     /* in order of time, once the source has ended */
+    struct tl_passes passes;           /* in order of time, once the source has ended */
 
     bool has_groups, is_damaged, has_one_stage;
     const struct tl_key *host; /* NULL unless `ungrouped` names it */
@@ -122,6 +140,14 @@ size_t tl_passes_begun(const struct tl_rank *rank, int64_t ts, bool ran);
 bool tl_passes_have_one_stage(const struct tl_rank *rank);
 void tl_passes_write(const struct tl_ranks *ranks, const struct tl_rank *rank, struct tl_buf *out);
 
+/* marks.c: marked passes, which are in order of time. */
+/* Leaves no pass inside another. */
+void tl_marks_unnest(struct tl_passes *marks);
+/* Makes two passes of each overlapped one whose operators show where its forward part ended. */
+void tl_marks_split(struct tl_rank *rank, const struct tl_gradient *gradients, size_t count);
+/* Gives the marks that have no microbatch those of the same passes as the gradients show them. */
+void tl_marks_number(struct tl_passes *marks, const struct tl_passes *shown);
+
 /* launches.c: pairs the `other_ends`, and follows the passes to the device. */
 void tl_launches_settle(struct tl_ranks *ranks, struct tl_rank *rank);
 
@@ -138,6 +164,7 @@ void tl_waits_settle(struct tl_rank *rank);
 void tl_wait_for_peer(struct tl_rank_step *step, int64_t peer, int64_t wait);
 void tl_rank_stat_read(struct tl_rank *rank, struct tl_fields *fields);
 void tl_rank_stats_write(const struct tl_ranks *ranks, struct tl_rank *rank, struct tl_buf *out);
+int64_t tl_step_in_passes(const struct tl_rank_step *step);
 int64_t tl_step_bubble(const struct tl_rank_step *step);
 
 /* layout.c */

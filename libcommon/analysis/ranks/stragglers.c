@@ -56,7 +56,7 @@ static double take_median(struct judging *judging)
 static double measure_step(const struct tl_rank_step *step, enum measure measure)
 {
     if (measure == IN_PASSES)
-        return step->async ? 0 : (double)step->forward + (double)step->backward;
+        return step->async ? 0 : (double)tl_step_in_passes(step);
     if (measure == NOT_WAITING)
         return step->wait ? TL_MAX((double)step->dur - (double)step->wait, 1) : 0;
     return (double)(measure == STEP ? step->dur : tl_step_bubble(step));

@@ -46,7 +46,7 @@ static bool collectives_block(struct tl_rank *rank)
 {
     TL_EACH (call, rank->calls) {
         const struct tl_pass *pass = pass_before(rank, call->end.ts + 1);
-        if (!call->is_p2p && pass && !pass->backward &&
+        if (!call->is_p2p && pass && !pass->backward && !pass->is_overlapped &&
             end_of(call) <= pass->ran_ts + pass->ran_dur)
             return true;
     }
@@ -160,7 +160,9 @@ void tl_waits_settle(struct tl_rank *rank)
     struct tl_rank_step *step;
     TL_EACH (pass, rank->passes)
         if ((step = step_of(rank, pass->step, pass->ran_ts, pass->ran_dur)))
-            *(pass->backward ? &step->backward : &step->forward) += pass->ran_dur - pass->wait;
+            *(pass->is_overlapped ? &step->overlapped
+              : pass->backward    ? &step->backward
+                                  : &step->forward) += pass->ran_dur - pass->wait;
     TL_EACH (call, rank->calls)
         if ((step = step_of(rank, call->end.step, call->end.ts, call->end.dur)))
             add_call(step, call);
@@ -168,11 +170,16 @@ void tl_waits_settle(struct tl_rank *rank)
         each->async = async;
 }
 
+int64_t tl_step_in_passes(const struct tl_rank_step *step)
+{
+    return step->forward + step->backward + step->overlapped;
+}
+
 int64_t tl_step_bubble(const struct tl_rank_step *step)
 {
-    if (!step->has_p2p || step->async || !(step->forward + step->backward))
+    if (!step->has_p2p || step->async || !tl_step_in_passes(step))
         return step->p2p_wait;
-    return TL_MAX(step->dur - step->forward - step->backward, 0);
+    return TL_MAX(step->dur - tl_step_in_passes(step), 0);
 }
 
 void tl_rank_stat_read(struct tl_rank *rank, struct tl_fields *fields)
@@ -183,6 +190,7 @@ void tl_rank_stat_read(struct tl_rank *rank, struct tl_fields *fields)
     step->dur = tl_field_time(fields, "dur", 0);
     step->forward = tl_field_time(fields, "forward", 0);
     step->backward = tl_field_time(fields, "backward", 0);
+    step->overlapped = tl_field_time(fields, "overlapped", 0);
     step->wait = tl_field_time(fields, "wait", 0);
     step->p2p_wait = tl_field_time(fields, "p2p_wait", 0);
     step->has_p2p = tl_field_json(fields, "p2p_wait").p != NULL;
@@ -230,6 +238,7 @@ void tl_rank_stats_write(const struct tl_ranks *ranks, struct tl_rank *rank, str
         tl_put_int(out, "dur", step->dur);
         tl_put_int(out, "forward", step->forward);
         tl_put_int(out, "backward", step->backward);
+        tl_put_int(out, "overlapped", step->overlapped ? step->overlapped : TL_NONE);
         tl_put_int(out, "wait", step->wait);
         tl_put_int(out, "p2p_wait", step->has_p2p ? step->p2p_wait : TL_NONE);
         tl_put_int(out, "bubble", tl_step_bubble(step));

@@ -8,7 +8,7 @@ import { chartCard, drawLegend } from "../../ui/charts.js";
 import { theme } from "../../ui/colors.js";
 import { showPercent, showTime } from "../../ui/format.js";
 import { drawBox, drawText, fitText } from "../../ui/surface.js";
-import { BACKWARD, COLLECTIVE, FORWARD, MESSAGE, isLabelled, rowHeight } from "./parts.js";
+import { BACKWARD, COLLECTIVE, FORWARD, MESSAGE, OVERLAPPED, isLabelled, rowHeight } from "./parts.js";
 
 /** @typedef {{name: string, color: string, of: (row: Row) => number}} Part */
 
@@ -66,10 +66,13 @@ function stepBars(title, rows, parts, more) {
   );
 }
 
+/** @type {(row: Row) => number} */
+const inPasses = ({ forward, backward, overlapped = 0 }) => forward + backward + overlapped;
+
 /** Host passes overlap a device's waits, so there they get only what the waits leave.
- * @type {(row: Row, time: number) => number} */
-const fitted = ({ dur, wait, forward, backward }, time) =>
-  time && time * Math.min(1, Math.max(dur - wait, 0) / (forward + backward));
+ * @type {(row: Row, time?: number) => number} */
+const fitted = (row, time = 0) =>
+  time && time * Math.min(1, Math.max(row.dur - row.wait, 0) / inPasses(row));
 
 /** @type {(choice: Choice) => HTMLElement} */
 export const timeBars = ({ sources, stats }) =>
@@ -79,6 +82,7 @@ export const timeBars = ({ sources, stats }) =>
     [
       { name: "Forward", color: FORWARD, of: (row) => fitted(row, row.forward) },
       { name: "Backward", color: BACKWARD, of: (row) => fitted(row, row.backward) },
+      { name: "Both at once", color: OVERLAPPED, of: (row) => fitted(row, row.overlapped) },
       { name: "Waiting for messages", color: MESSAGE, of: (row) => row.p2p_wait ?? 0 },
       {
         name: "Waiting in collectives",
@@ -88,7 +92,7 @@ export const timeBars = ({ sources, stats }) =>
       {
         name: "Other",
         color: theme.idle,
-        of: (row) => Math.max(0, row.dur - row.wait - row.forward - row.backward),
+        of: (row) => Math.max(0, row.dur - row.wait - inPasses(row)),
       },
     ],
     (row) => [

@@ -11,7 +11,7 @@ import { button } from "../../ui/controls.js";
 import { counted, showBytes, showTime } from "../../ui/format.js";
 import { state } from "../../ui/state.js";
 import { drawBox, drawText, fitText, setFont } from "../../ui/surface.js";
-import { BACKWARD, COLLECTIVE, FORWARD, MESSAGE, isLabelled, rowHeight } from "./parts.js";
+import { BACKWARD, COLLECTIVE, FORWARD, MESSAGE, OVERLAPPED, isLabelled, rowHeight } from "./parts.js";
 
 /** @typedef {{from: number, to: number, color: string, alpha?: number, text?: string, tip: () => Tip}} Box */
 
@@ -21,6 +21,7 @@ const CALLS = ["Send", "Receive", "Sends and receives", "Collective"];
 const KEYS = [
   { name: "Forward", color: FORWARD },
   { name: "Backward", color: BACKWARD },
+  { name: "Both at once", color: OVERLAPPED },
   { name: "Waiting for a message", color: MESSAGE },
   { name: "Waiting in a collective", color: COLLECTIVE },
 ];
@@ -29,14 +30,16 @@ const KEYS = [
 function passBox(pass) {
   const { source, kind, microbatch, stage, label, step, wait } = pass;
   const [ts, dur] = [pass.device_ts ?? pass.ts, pass.device_dur ?? pass.dur];
-  const forward = kind === "forward";
+  const [forward, both] = [kind === "forward", kind === "overlapped"];
   return {
     from: ts + source.shift,
     to: ts + source.shift + dur,
-    color: forward ? FORWARD : BACKWARD,
+    color: both ? OVERLAPPED : forward ? FORWARD : BACKWARD,
     text: label ?? `${forward ? "F" : "B"}${microbatch}`,
     tip: () => ({
-      title: `${forward ? "Forward" : "Backward"} pass of microbatch ${microbatch}`,
+      title: both
+        ? `Forward and backward at once: ${label}`
+        : `${forward ? "Forward" : "Backward"} pass of microbatch ${microbatch}`,
       facts: [
         ["Rank", source.label],
         ["Step", step?.toString()],
@@ -240,6 +243,8 @@ export function lanesChart(model, choice) {
   if (!lanes.boxes.length) return 0;
   const { arrows, bottom, zoom, timeAt } = lanes;
   const inferred = arrows.some(({ flow }) => flow.inferred) ? ", dashed if inferred" : "";
+  const hasBoth = lanes.boxes.some((box) => box.color === OVERLAPPED);
+  const keys = KEYS.filter((key) => hasBoth || key.color !== OVERLAPPED);
   const heading = {
     title: "Passes and messages",
     note: `${counted(arrows.length, "arrow")}${inferred}; double-click or Ctrl-scroll to zoom, drag to pan`,
@@ -249,7 +254,7 @@ export function lanesChart(model, choice) {
   const card = chartCard(heading, bottom + AXIS, {
     draw(pen, width) {
       lanes.right = width;
-      drawLegend(pen, KEYS, LEFT, 8, width + 50);
+      drawLegend(pen, keys, LEFT, 8, width + 50);
       drawTimeAxis(pen, lanes.range, { left: LEFT, right: width, top: TOP, bottom });
       for (const row of lanes.rows.keys()) drawRow(pen, lanes, row);
       drawArrows(pen, lanes);

@@ -12,6 +12,7 @@
 
 export const FORWARD = "#7fb0e0";
 export const BACKWARD = "#68c2a6";
+export const OVERLAPPED = "#c9cf72";
 export const MESSAGE = "#f0a07c";
 export const COLLECTIVE = "#b5a3dc";
 
