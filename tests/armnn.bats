@@ -29,6 +29,7 @@ layer_times() {
 @test "after late activation each layer keeps its own workload" {
     same "$(tl-decode "$SAMPLES/late-activation.bin.zst" | layer_times | jq -c 'map(select(.[0] == "conv")[2])')" \
         '[555373,1140222]'
+    same "$(tl-decode "$SAMPLES/late-activation.bin.zst" | pick problem .what)" '["shared_workload"]'
 }
 
 @test "each kind of broken link is a problem, and the status is 0" {
@@ -39,6 +40,7 @@ layer_times() {
 @test "counters have the directory's names" {
     same "$(tl-decode "$SAMPLES/counters.bin" | tl-join-names |
         pick counter 'select(.name == "Inferences run").value' | jq -c '[length, add]')" '[98,10]'
+    same "$(tl-decode "$SAMPLES/counters.bin" | pick track 'select(.name == "Inferences run").unit')" '["inferences per sample"]'
 }
 
 @test "two captures in one folder share no node" {

@@ -94,3 +94,8 @@ values() {
     same "$(pick series .max <out | jq -c sort) $(pick info .key <out)" '[500,950,3072] ["device_1","device_1_max"]'
     same "$(pick finding 'select(.kind == "memory_limit").name' <out)" '["Device 1 memory reserved"]'
 }
+
+@test "statistics of parameters are counted as unread, and the JVM's heap is called reserved" {
+    same "$(stats --updates 5 --parameters 2 | tl-decode | pick problem '[.what, .count]')" '[["unread_statistics",5]]'
+    contains "$(stats --start 950 | tl-report --text)" 'That is heap reserved'
+}

@@ -1,7 +1,7 @@
 /* The counter directory and the periodic samples. */
 #include "armnn/capture.h"
 
-enum { COUNTER_BYTES = 32 };
+enum { COUNTER_BYTES = 32, DELTA_CLASS = 0 };
 
 struct counter {
     struct tl_track_spec spec;
@@ -31,22 +31,34 @@ static struct tl_str string_at(struct directory *directory, uint64_t offset)
     return text;
 }
 
+/* A delta counter's samples are changes, which must not pass for its level. */
+static const char *unit_of(struct armnn_capture *capture, struct tl_str units, bool is_delta)
+{
+    char *unit = tl_format("%.*s%s", TL_STR_ARG(units),
+                           !is_delta ? ""
+                           : units.n ? " per sample"
+                                     : "per sample");
+    const char *kept = *unit ? tl_feed_label(capture->feed, tl_str_of(unit))->key.text.p : NULL;
+    free(unit);
+    return kept;
+}
+
 static void read_counter(struct armnn_capture *capture, struct directory *directory, uint64_t at)
 {
     uint64_t uids = word_at(directory, at), first = uids & 0xFFFF, last = TL_MAX(uids >> 16, first);
     uint64_t multiplier = word_at(directory, at + 12) | word_at(directory, at + 16) << 32;
+    bool is_delta = word_at(directory, at + 8) >> 16 == DELTA_CLASS;
     uint64_t units_at = word_at(directory, at + 28);
     struct tl_str name = string_at(directory, at + word_at(directory, at + 20));
-    struct tl_str units = units_at ? string_at(directory, at + units_at) : TL_NO_STR;
+    struct tl_str units = units_at ? string_at(directory, at + units_at) : TL_STR("");
     directory->failed |= !directory->records_left--;
     if (directory->failed || tl_map_get(&capture->counters, first))
         return;
-    const struct tl_track_spec spec = {
-        .kind = TL_TRACK_COUNTER,
-        .pid = capture->pid,
-        .name = tl_feed_label(capture->feed, name),
-        .variant = first,
-        .unit = units.n ? tl_feed_label(capture->feed, units)->key.text.p : NULL};
+    const struct tl_track_spec spec = {.kind = TL_TRACK_COUNTER,
+                                       .pid = capture->pid,
+                                       .name = tl_feed_label(capture->feed, name),
+                                       .variant = first,
+                                       .unit = unit_of(capture, units, is_delta)};
     for (uint64_t uid = first; uid <= last && !tl_map_get(&capture->counters, uid); uid++) {
         struct counter *counter = tl_arena_alloc(&capture->arena, sizeof *counter);
         *counter = (struct counter){.spec = spec, .multiplier = tl_double_of(multiplier)};

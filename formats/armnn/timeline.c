@@ -86,8 +86,13 @@ static void on_label_link(struct armnn_capture *capture, const struct link *link
 
 /* A timeline switched on after loading has every layer claim every workload, in the order of both.
  * So a workload stays with its first claimant unless it is the k-th claim of its k-th. */
-static void claim(struct armnn_item *layer, struct armnn_item *workload)
+static void claim(struct armnn_capture *capture, struct armnn_item *layer,
+                  struct armnn_item *workload)
 {
+    if (workload->claims == 1)
+        tl_recorder_problem(capture->recorder, "shared_workload", &capture->place,
+                            "several layers claim one workload, as when the timeline is switched "
+                            "on after loading; its layer was inferred from their order");
     if (!workload->claims || workload->claims == layer->claims) {
         workload->node = layer->node;
         layer->backend = workload->backend ? workload->backend : layer->backend;
@@ -104,7 +109,7 @@ static void relate(struct armnn_capture *capture, enum armnn_fact fact, const st
         tail->node = head->node;
         head->spent = head->temporary && ++head->runs == 1;
     } else if (fact == ARMNN_CHILD && head->type == ARMNN_LAYER && !is_node(tail)) {
-        claim(head, tail);
+        claim(capture, head, tail);
     } else if (fact == ARMNN_CHILD && head->type == ARMNN_NETWORK && tail->type == ARMNN_LAYER) {
         tail->node->parent = tail->node->parent ? tail->node->parent : head->node;
     } else if (fact == ARMNN_CONNECTION && is_node(head) && is_node(tail)) {

@@ -81,6 +81,12 @@ static void read_update(struct object top, struct dl4j_record *record)
     record->minibatches = integer(top, "totalMinibatches");
     record->examples_per_s = real(top, "examplesPerSecond");
     record->minibatches_per_s = real(top, "minibatchesPerSecond");
+    static const char *const unread[] = {"histograms", "meanValues", "stdevValues",
+                                         "meanMagnitudeValues"};
+    for (size_t i = 0; i < TL_COUNT(unread); i++) {
+        uint32_t entry = field(top, unread[i])->first;
+        record->has_parameter_statistics |= java_next(top.stream, &entry) != NULL;
+    }
     uint32_t at = field(top, "gcStats")->first;
     for (struct object gc = top;
          (gc.item = java_next(top.stream, &at)) && record->collector_count < DL4J_MOST_PAIRS;)

@@ -39,6 +39,7 @@ struct dl4j_record {
 
     /* update */
     bool has_iteration, has_score, has_memory, has_rates;
+    bool has_parameter_statistics; /* which are not read */
     int64_t iteration, minibatches;
     double score, examples_per_s, minibatches_per_s;
 

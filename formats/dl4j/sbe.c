@@ -147,6 +147,7 @@ static void read_update(struct tl_cursor *in, struct dl4j_record *record)
     skip_names(in);
     skip_names(in);
     for (struct group parameters = open_group(in); next_entry(in, &parameters);) {
+        record->has_parameter_statistics = true;
         skip_flat_group(in);
         for (struct group histograms = open_group(in); next_entry(in, &histograms);)
             skip_flat_group(in);

@@ -236,6 +236,9 @@ static void update(struct dl4j_workers *workers, struct worker *worker,
         tl_recorder_problem(worker->recorder, "score_not_finite", place,
                             "the score is not a finite number, first at iteration %" PRId64,
                             record->iteration);
+    if (record->has_parameter_statistics)
+        tl_recorder_problem(worker->recorder, "unread_statistics", NULL,
+                            "the histograms and other statistics of parameters are not read");
     if (has_true_rates(record)) {
         tl_feed_counter(feed, fixed_track(worker, EXAMPLES), ts, record->examples_per_s);
         tl_feed_counter(feed, fixed_track(worker, MINIBATCHES), ts, record->minibatches_per_s);

@@ -86,8 +86,10 @@ static void report(const struct tl_catalog *catalog, struct suspects *suspects, 
         describe(&text, &suspects->at[i]);
         if (i == MOST_FINDINGS - 1 && suspects->n > MOST_FINDINGS)
             tl_buf_printf(&text, "; the same goes for %zu more", suspects->n - MOST_FINDINGS);
-        tl_finding_write(out, &finding, "Memory of %s %s.", tl_quoted(tl_buf_text(&label)).text,
-                         tl_buf_text(&text).p);
+        tl_finding_write(
+            out, &finding, "Memory of %s %s.%s", tl_quoted(tl_buf_text(&label)).text,
+            tl_buf_text(&text).p,
+            tl_str_is(track->name, "jvm") ? " That is heap reserved; less may be in use." : "");
     }
     tl_buf_free(&label);
     tl_buf_free(&text);

@@ -33,6 +33,8 @@ function againstLimit(line, limit, scale) {
   return { ...line, y: scaled(line.y), high: scaled(line.high ?? line.y), describe };
 }
 
+const JVM_CAVEAT = "JVM is heap reserved, not heap in use; off heap leaves out workspaces";
+
 /** @type {(title: string, all: Row[], range: TimeRange) => Child} */
 function memoryChart(title, all, range) {
   if (!all.length) return undefined;
@@ -47,9 +49,10 @@ function memoryChart(title, all, range) {
     lines[i] = againstLimit(lines[i], track.limit, inPercent ? 100 / track.limit : 1);
     if (!inPercent) limits.push(level(`${lines[i].name} limit`, seriesColor(i), track.limit));
   }
+  const caveat = rows.some((row) => row.track.name === "jvm") ? JVM_CAVEAT : undefined;
   return lineChart({
     title,
-    note: note ?? (lines.length + limits.length === 1 ? lines[0].name : undefined),
+    note: note ?? caveat ?? (lines.length + limits.length === 1 ? lines[0].name : undefined),
     wide: true,
     height: HEIGHT,
     lines: [...lines, ...limits],
