@@ -46,12 +46,26 @@ findings() {
     same "$(pick series .value <out)" '[[10,30,8,0],[100]]'
 }
 
+@test "peaks that never came together are shown as a sum" {
+    log run/timely.worker-0.bin "${GRAPH[@]}"
+    log run/differential.worker-0.bin '[10, "Batch", 3, 70]' '[20, "Drop", 3, 70]'
+    tl-decode run >one
+    log run/differential.worker-1.bin '[30, "Batch", 3, 50]'
+    tl-decode run >two
+    contains "$(tl-render-text two | tr -s ' ')" 'summed peak mean batches merges largest its peak summed min'
+    contains "$(tl-render-text two | tr -s ' ')" ' 120 70 2 0 worker0 70 120 '
+    contains "$(tl-render-dot two)" 'summed peak 120 records'
+    contains "$(tl-diff --metric peak one two | tl-render-text)" 'summed peak rose by 50'
+    contains "$(tl-render-dot one)" 'up to 70 records'
+    [[ $(tl-render-text one) != *summed* ]]
+}
+
 @test "an arrangement that keeps growing is found, and one that levels off is not" {
     mapfile -t batches < <(jq -nc 'range(40) | [. * 1000, "Batch", 3, 100], [. * 1000, "Batch", 4, if . < 12 then 900 else 0 end]')
     log run/timely.worker-0.bin "${GRAPH[@]}"
     log run/differential.worker-0.bin "${batches[@]}"
     same "$(findings growth .text)" \
-        '["The arrangement of \"Flow/Region/Map\" keeps growing: 1,000, 2,000, 3,000 and 4,000 records in the four quarters of its life."]'
+        '["The arrangement of \"Flow/Region/Map\" keeps growing: its workers'\'' peaks add up to 1,000, 2,000, 3,000 and 4,000 records in the four quarters of its life."]'
 }
 
 @test "the report of a real run opens with its straggler and has every table" {

@@ -45,6 +45,14 @@ drawn() {
     same "$(drawn '[.objects[]._ldraw_[].text // empty][0:2] | unique')" "$(jq -nc --arg n "$name" '[$n]')"
 }
 
+@test "any name or id makes valid SVG, and a tooltip shows it as it is" {
+    tl-decode run | jq -c 'if .name == "Map" then .name = "\uffff" | .id = "\\N\\L\\n&lt;\\" else . end' |
+        tl-render-dot | dot -Tsvg >graph.svg
+    python3 -c 'import sys, xml.dom.minidom; xml.dom.minidom.parse(sys.stdin)' <graph.svg
+    contains "$(<graph.svg)" 'title="id \N\L\n&amp;lt;\ [0,2,1]"'
+    contains "$(<graph.svg)" 'records, or batches if the data is arranged'
+}
+
 @test "dot accepts a real program's graph, and an empty one" {
     for options in '' '--depth 0' '--depth 2 --metric batches' '--scope Bfs/Iterate --palette turbo'; do
         # shellcheck disable=SC2086

@@ -12,13 +12,14 @@
 enum { DEEPEST = 256, LONGEST_NAME = 120, LEGEND_STEPS = 6 };
 
 const char *const tl_metric_words[] = {"time", "size", "batches", "count"};
-static const char *const metric_titles[] = {"time", "records held", "batches", "activations"};
+static const char *const metric_titles[] = {"time", "summed peak size", "batches", "activations"};
 
 /* An operator, or a closed scope standing for all that it holds. */
 struct box {
     size_t number; /* its name in the output */
     const struct box *shown_as;
     bool is_open, is_outside;
+    bool is_summed; /* `max_size` adds up peaks that need not have come together */
     int64_t value, max_size, batches;
 };
 
@@ -35,6 +36,7 @@ struct picture {
     struct tl_node_results nodes;
     struct box *boxes; /* by node */
     size_t numbered;
+    bool has_traffic;
     int64_t least, most; /* of the values above 0 */
 };
 
@@ -43,8 +45,9 @@ static struct box *box_of(const struct picture *picture, const struct tl_node_re
     return &picture->boxes[result->node->id.index];
 }
 
-/* Inside quotes, dot still acts on backslashes and on entities such as &lt;. */
-static void put_text(struct tl_buf *out, struct tl_str text)
+/* Inside quotes, dot still acts on backslashes and on entities such as &lt;. It reads the
+ * backslashes of a tooltip twice. */
+static void put_escaped(struct tl_buf *out, struct tl_str text, bool in_tooltip)
 {
     char printable[TL_PRINTABLE_GROWTH * LONGEST_NAME];
     struct tl_str shown = tl_utf8_prefix(text, LONGEST_NAME);
@@ -52,6 +55,8 @@ static void put_text(struct tl_buf *out, struct tl_str text)
     for (size_t i = 0; i < length; i++) {
         if (printable[i] == '"' || printable[i] == '\\')
             tl_buf_putc(out, '\\');
+        if (printable[i] == '\\' && in_tooltip)
+            tl_buf_puts(out, "\\\\");
         tl_buf_putc(out, printable[i]);
         if (printable[i] == '&')
             tl_buf_puts(out, "amp;");
@@ -61,7 +66,7 @@ static void put_text(struct tl_buf *out, struct tl_str text)
 
 static void put_name(struct tl_buf *out, const struct tl_node *node)
 {
-    put_text(out, node->name.p ? node->name : tl_node_label(node));
+    put_escaped(out, node->name.p ? node->name : tl_node_label(node), false);
 }
 
 /* Makes `box` stand for `result` and all below it, however deep that goes. */
@@ -76,6 +81,7 @@ static void close_over(struct picture *picture, const struct tl_node_result *res
         box_of(picture, inner)->shown_as = box;
         self += inner->self;
         if (inner->max_size != TL_NONE) {
+            box->is_summed = box->max_size != TL_NONE || picture->nodes.catalog->sources.all.n > 1;
             box->max_size = TL_MAX(box->max_size, 0) + inner->max_size;
             box->batches = TL_MAX(box->batches, 0) + inner->batches;
         }
@@ -122,13 +128,14 @@ static void write_box(const struct picture *picture, const struct tl_node_result
         tl_buf_printf(out, "\\n%s in %s call%s", tl_show_time((double)result->total).text,
                       tl_show_count(result->count).text, tl_plural(result->count));
     if (box->max_size != TL_NONE)
-        tl_buf_printf(out, "\\nup to %s record%s, %s batch%s", tl_show_count(box->max_size).text,
+        tl_buf_printf(out, "\\n%s %s record%s, %s batch%s",
+                      box->is_summed ? "summed peak" : "up to", tl_show_count(box->max_size).text,
                       tl_plural(box->max_size), tl_show_count(box->batches).text,
                       box->batches == 1 ? "" : "es");
     tl_buf_puts(out, "\", tooltip=\"id ");
-    put_text(out, result->node->producer_id);
+    put_escaped(out, result->node->producer_id, true);
     tl_buf_putc(out, ' ');
-    put_text(out, result->node->addr);
+    put_escaped(out, result->node->addr, true);
     uint32_t fill = box->value > 0 ? fill_of(picture, (double)box->value) : 0xEEEEEE;
     tl_buf_printf(out, "\", fillcolor=\"#%06x\", fontcolor=\"#%06x\"%s];\n", fill,
                   tl_text_colour(fill), result->children.n ? ", peripheries=2" : "");
@@ -163,7 +170,7 @@ static const struct box *end_of(struct picture *picture, const struct tl_node_re
         return box->shown_as;
     *box = (struct box){.number = ++picture->numbered, .shown_as = box, .is_outside = true};
     tl_buf_printf(picture->out, "  n%zu [style=\"rounded,dotted\", label=\"", box->number);
-    put_text(picture->out, tl_node_label(result->node));
+    put_escaped(picture->out, tl_node_label(result->node), false);
     tl_buf_puts(picture->out, "\"];\n");
     return box;
 }
@@ -209,6 +216,7 @@ static void write_arrows(struct picture *picture, const struct tl_results *resul
         const struct arrow *arrow = *entry;
         tl_buf_printf(picture->out, "  n%zu -> n%zu [style=%s", arrow->from->number,
                       arrow->to->number, arrow->crossing ? "dashed" : "solid");
+        picture->has_traffic |= arrow->counted;
         if (arrow->counted)
             tl_buf_printf(picture->out, ", label=\" %s\"", tl_show_count(arrow->records).text);
         tl_buf_line(picture->out, TL_STR("];"));
@@ -238,6 +246,9 @@ static void write_legend(const struct picture *picture, const struct tl_results 
                       metric == TL_METRIC_TIME ? tl_show_time(value).text
                                                : tl_show_count(llround(value)).text);
     }
+    if (picture->has_traffic)
+        tl_buf_puts(out,
+                    "<td>Numbers on arrows are records, or batches if the data is arranged.</td>");
     tl_buf_puts(out, "</tr></table>>;\n");
 }
 

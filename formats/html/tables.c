@@ -57,7 +57,7 @@ const struct tl_html_table tl_html_tables[] = {
 
     {"arrangements", "arrangement",
      "node@node source@source batches merges min_size mean_size max_size final_size "
-               "max_shares lifespan level_merges level_time",
+               "source_max max_shares lifespan level_merges level_time",
      .weight = "max_size", .most_rows = 40000, .most_kib = 3000},
     {"workers", "worker", "source@source operators events runtime busy parked",
      .weight = "busy", .most_rows = 2000, .most_kib = 200},

@@ -94,14 +94,19 @@ static void write_peaks(struct tl_report *report)
                                                {"note", 0},   {"name", TL_COLUMN_TEXT}};
     struct tl_fields *delta = &report->fields;
     struct tl_rows rows = {0};
+    bool has_arrangement = false;
     for (size_t at = 0; tl_report_next(report, "delta", &at);) {
         double change = fabs(tl_field_real(delta, "change", 0));
+        has_arrangement |= change > 0 && tl_field_is(delta, "kind", "arrangement");
         if (tl_field_is(delta, "by", "peak") && change > 0)
             tl_report_choose(report, &rows, at,
                              change / fmax(fabs(tl_field_real(delta, "base_peak", 0)), change));
     }
     if (rows.n)
         tl_page_heading(&report->page, "Changes in peak size");
+    if (has_arrangement)
+        tl_page_text(&report->page, TL_FAINT, false,
+                     "An arrangement's peak is the sum of each worker's own.");
     struct tl_grid grid = TL_GRID(columns);
     for (size_t i = 0; tl_report_row(report, &rows, i); i++) {
         struct tl_str unit = tl_field_text(delta, "unit");

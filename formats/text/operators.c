@@ -13,14 +13,21 @@ static void put_identity(struct tl_grid *grid, const struct tl_node *node)
     tl_cell_text(grid, node->addr);
 }
 
+/* Sources need not peak together, so the extremes for several are only sums of each one's own. */
+static bool sizes_are_summed(const struct tl_node_results *nodes)
+{
+    return nodes->catalog->sources.all.n > 1;
+}
+
 static void write_ranking(struct tl_report *report, const struct tl_node_results *nodes,
                           const char *noun)
 {
     enum { MAYBE = TL_COLUMN_OPTIONAL };
-    static const struct tl_column columns[] = {
+    const char *size = sizes_are_summed(nodes) ? "summed peak" : "max size";
+    const struct tl_column columns[] = {
         {"self", 0},        {"share", 0},       {"total", 0},       {"count", 0},
         {"skew", MAYBE},    {"slowest", MAYBE}, {"mean", MAYBE},    {"max", MAYBE},
-        {"min", MAYBE},     {"in", MAYBE},      {"out", MAYBE},     {"max size", MAYBE},
+        {"min", MAYBE},     {"in", MAYBE},      {"out", MAYBE},     {size, MAYBE},
         {"batches", MAYBE}, {"id", MAYBE},      {"address", MAYBE}, {"name", TL_COLUMN_TEXT}};
     struct tl_fields *stat = &report->fields;
     struct tl_rows rows = {0};
@@ -64,11 +71,22 @@ static void write_ranking(struct tl_report *report, const struct tl_node_results
 static void write_arrangements(struct tl_report *report, const struct tl_node_results *nodes)
 {
     enum { MAYBE = TL_COLUMN_OPTIONAL };
-    static const struct tl_column columns[] = {
-        {"max size", 0},         {"mean", 0},        {"batches", 0}, {"merges", MAYBE},
-        {"time", MAYBE},         {"largest", MAYBE}, {"min", MAYBE}, {"final", MAYBE},
-        {"shares", MAYBE},       {"batcher", MAYBE}, {"id", MAYBE},  {"address", MAYBE},
-        {"name", TL_COLUMN_TEXT}};
+    bool summed = sizes_are_summed(nodes);
+    const char *most = summed ? "summed peak" : "max size", *least = summed ? "summed min" : "min";
+    const struct tl_column columns[] = {{most, 0},
+                                        {"mean", 0},
+                                        {"batches", 0},
+                                        {"merges", MAYBE},
+                                        {"time", MAYBE},
+                                        {"largest", MAYBE},
+                                        {"its peak", MAYBE},
+                                        {least, MAYBE},
+                                        {"final", MAYBE},
+                                        {"shares", MAYBE},
+                                        {summed ? "summed batcher" : "batcher", MAYBE},
+                                        {"id", MAYBE},
+                                        {"address", MAYBE},
+                                        {"name", TL_COLUMN_TEXT}};
     struct tl_fields *arrangement = &report->fields;
     struct tl_rows rows = {0};
     for (size_t at = 0; tl_report_next(report, "arrangement", &at);)
@@ -77,6 +95,10 @@ static void write_arrangements(struct tl_report *report, const struct tl_node_re
             tl_report_choose(report, &rows, at, tl_field_real(arrangement, "max_size", 0));
     if (rows.n)
         tl_page_heading(&report->page, "Arrangements by size, in records");
+    if (rows.n && summed)
+        tl_page_text(&report->page, TL_FAINT, false,
+                     "Each worker's own figures are added up. Workers need not peak together, so "
+                     "the most held at once may be less.");
     struct tl_grid grid = TL_GRID(columns);
     for (size_t i = 0; tl_report_row(report, &rows, i); i++) {
         const struct tl_node_result *result = tl_node_result_of(nodes, arrangement, "node");
@@ -87,6 +109,7 @@ static void write_arrangements(struct tl_report *report, const struct tl_node_re
         tl_report_count(report, &grid, "merges");
         tl_cell_time(&grid, result->count ? result->total : TL_NONE);
         tl_report_source(report, &grid, "largest");
+        tl_cell_count(&grid, summed ? tl_field_int(arrangement, "source_max", TL_NONE) : TL_NONE);
         tl_report_count(report, &grid, "min_size");
         tl_report_count(report, &grid, "final_size");
         tl_report_count(report, &grid, "max_shares");

@@ -46,6 +46,11 @@ static bool steers_terminal(uint32_t code)
            (code >= 0x2066 && code <= 0x2069);
 }
 
+static bool is_barred_from_xml(uint32_t code)
+{
+    return code == 0xFFFE || code == 0xFFFF;
+}
+
 size_t tl_utf8_printable(char *out, struct tl_str text)
 {
     static const char hex[] = "0123456789abcdef";
@@ -57,7 +62,7 @@ size_t tl_utf8_printable(char *out, struct tl_str text)
         }
         uint32_t code;
         size_t length = tl_utf8_decode(text.p + at, text.p + text.n, &code);
-        if (length && !steers_terminal(code)) {
+        if (length && !steers_terminal(code) && !is_barred_from_xml(code)) {
             memcpy(out + written, text.p + at, length);
             written += length;
         } else {

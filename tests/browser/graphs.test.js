@@ -55,7 +55,7 @@ pageTest(
     await ui.click(await ui.find(G, "Join"));
     assert.match(
       await ui.text(".side .facts"),
-      /Records\s300 at most[^]*Reads from\sRead\sFeeds\sWrite/,
+      /Records\s300 summed peak[^]*Reads from\sRead\sFeeds\sWrite/,
     );
     assert.deepEqual(await ui.texts("Self time by worker"), [
       "worker0",

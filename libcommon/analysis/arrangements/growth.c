@@ -47,8 +47,8 @@ void tl_growth_write(struct tl_buf *out, const struct tl_growth *growth, const s
                            others == 1 ? " does" : "s do");
     tl_finding_write(
         out, &finding,
-        "The arrangement of %s keeps growing: %s, %s, %s and %s records in the four quarters of "
-        "its life%s.",
+        "The arrangement of %s keeps growing: its workers' peaks add up to %s, %s, %s and %s "
+        "records in the four quarters of its life%s.",
         tl_quoted(tl_node_label(node)).text, tl_show_count(growth->peaks[0]).text,
         tl_show_count(growth->peaks[1]).text, tl_show_count(growth->peaks[2]).text,
         tl_show_count(growth->peaks[3]).text, others ? more : "");

@@ -132,11 +132,12 @@ static void name_change(const struct tl_diff *diff, const struct tl_diff_subject
     double base = subject->medians[TL_BASE][diff->metric],
            change = tl_diff_change(subject, diff->metric);
     struct tl_buf text = {0};
-    tl_buf_printf(&text, "%s %s: %s%s%s ", tl_quoted(subject->name).text,
+    tl_buf_printf(&text, "%s %s: %s%s%s%s ", tl_quoted(subject->name).text,
                   !subject->seen[TL_BASE]  ? "is new"
                   : !subject->seen[TL_NEW] ? "is gone"
                   : change > 0             ? "got worse"
                                            : "got better",
+                  tl_str_is(subject->kind, "arrangement") ? "summed " : "",
                   tl_diff_metric_words[diff->metric], tl_diff_is_time(diff->metric) ? " time" : "",
                   diff->per_step && diff->metric <= TL_DIFF_COUNT ? " per step" : "");
     tl_buf_printf(&text, "%s by %s", change > 0 ? "rose" : "fell",

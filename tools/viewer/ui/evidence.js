@@ -125,7 +125,12 @@ export function arrangementCharts(model, node, source) {
         range: { from: model.start, to: model.end },
       }),
     bars.length &&
-      barChart({ title: "Merges by level", note: "count and time", bars, format: showCount }),
+      barChart({
+        title: "Merges by level",
+        note: "count, elapsed time",
+        bars,
+        format: showCount,
+      }),
   ];
 }
 
@@ -141,11 +146,12 @@ export function arrangementRanking(model, title, field, click, source) {
       values: [row[field]],
       click: () => click(row.node),
     }));
+  const peak = source || model.counts.sources < 2 ? "at their peak" : "summed peak";
   return (
     bars.length &&
     barChart({
       title,
-      note: field === "batches" ? undefined : "at their peak",
+      note: field === "batches" ? undefined : peak,
       bars,
       format: showCount,
     })

@@ -76,6 +76,11 @@ const TIME_COLUMNS = [
 const PEAK_COLUMNS = [
   nameColumn("Name"),
   NOTE,
+  textColumn(
+    "Peak of",
+    (row) => (row.kind === "arrangement" ? "each worker, summed" : "a counter"),
+    { width: 190 },
+  ),
   ratioColumn("Change", "peak"),
   amountColumn("Before", "base_peak"),
   amountColumn("After", "new_peak"),

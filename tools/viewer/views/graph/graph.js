@@ -150,7 +150,7 @@ function legend(model, { metric, peak, node, source }) {
     spacer(),
     h(
       "span.note",
-      `${model.rows("graph_traffic").length && !source ? "Numbers on channels are records · " : ""}Drag to pan · wheel to zoom · double-click a scope to open or close it`,
+      `${model.rows("graph_traffic").length && !source ? "Numbers on channels are records, or batches if arranged · " : ""}Drag to pan · wheel to zoom · double-click a scope to open or close it`,
     ),
   ];
 }

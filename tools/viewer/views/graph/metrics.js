@@ -55,7 +55,7 @@ export const METRICS = [
   },
   {
     id: "size",
-    title: "Arrangement size",
+    title: "Arrangement size (summed peak)",
     rows: arrangementRows,
     field: "max_size",
     format: (count) => counted(count, "record"),

@@ -46,7 +46,7 @@ export function nodeFacts(model, node, source) {
       ],
     arranged?.max_size !== undefined && [
       "Records",
-      `${showCount(arranged.max_size)} at most, ${showCount(arranged.final_size ?? 0)} at the end`,
+      `${showCount(arranged.max_size)} ${source || model.counts.sources < 2 ? "at most" : "summed peak"}, ${showCount(arranged.final_size ?? 0)} at the end`,
     ],
     arranged && [
       "Batches, merges",

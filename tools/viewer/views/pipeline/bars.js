@@ -8,7 +8,15 @@ import { chartCard, drawLegend } from "../../ui/charts.js";
 import { theme } from "../../ui/colors.js";
 import { showPercent, showTime } from "../../ui/format.js";
 import { drawBox, drawText, fitText } from "../../ui/surface.js";
-import { BACKWARD, COLLECTIVE, FORWARD, MESSAGE, OVERLAPPED, isLabelled, rowHeight } from "./parts.js";
+import {
+  BACKWARD,
+  COLLECTIVE,
+  FORWARD,
+  MESSAGE,
+  OVERLAPPED,
+  isLabelled,
+  rowHeight,
+} from "./parts.js";
 
 /** @typedef {{name: string, color: string, of: (row: Row) => number}} Part */
 

@@ -11,7 +11,15 @@ import { button } from "../../ui/controls.js";
 import { counted, showBytes, showTime } from "../../ui/format.js";
 import { state } from "../../ui/state.js";
 import { drawBox, drawText, fitText, setFont } from "../../ui/surface.js";
-import { BACKWARD, COLLECTIVE, FORWARD, MESSAGE, OVERLAPPED, isLabelled, rowHeight } from "./parts.js";
+import {
+  BACKWARD,
+  COLLECTIVE,
+  FORWARD,
+  MESSAGE,
+  OVERLAPPED,
+  isLabelled,
+  rowHeight,
+} from "./parts.js";
 
 /** @typedef {{from: number, to: number, color: string, alpha?: number, text?: string, tip: () => Tip}} Box */
 

@@ -81,16 +81,17 @@ export const SHEETS = [
   {
     id: "arrangements",
     title: "Arrangements",
-    sortBy: "Max size",
+    sortBy: "Summed peak",
     rows: (model) => model.rows("arrangements").filter((row) => !row.source),
     subject: ({ node }) => ({ node, name: node.name }),
     columns: () => [
       nameColumn("Arrangement"),
-      countColumn("Max size", "max_size", {
+      countColumn("Summed peak", "max_size", {
         bar: true,
         width: 120,
-        help: "Records held, by all workers",
+        help: "Each worker's most records, added up. The most held at once may be less.",
       }),
+      countColumn("Worker peak", "source_max", { help: "The most records on any one worker" }),
       countColumn("Mean size", "mean_size"),
       countColumn("Final size", "final_size"),
       countColumn("Batches", "batches"),
@@ -192,7 +193,7 @@ export const SHEETS = [
         ),
       ),
       countColumn("Count", "count", { bar: true }),
-      countColumn("Records", "records"),
+      countColumn("Items", "records", { help: "Records, or batches if the data is arranged" }),
       countColumn("Bytes", "bytes"),
       countColumn("Unpaired", "unpaired", { help: "Ends whose other end was not found" }),
       timeColumn("Latency p50", "p50"),

@@ -55,7 +55,7 @@ function flowList(scene, span) {
         const follow = (/** @type {Event} */ event) => (event.preventDefault(), scene.goTo(end));
         const about = [
           end.line.track.label,
-          flow.row.records && counted(flow.row.records, "record"),
+          flow.row.records && counted(flow.row.records, "item"),
           `latency ${showTime(flow.row.latency ?? 0)}`,
         ];
         return [
