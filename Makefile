@@ -8,9 +8,10 @@ PKG_CONFIG ?= pkg-config
 PACKAGES := jansson libxxhash libisal libzstd sqlite3 libmicrohttpd
 PROJECT_CFLAGS := -std=gnu11 -D_GNU_SOURCE -pthread -fwrapv -Wall -Wextra -Ilibcommon -Iformats \
 	-I$(BUILD)/generated $(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null)
-# GCC clears and copies structs with `rep` instructions, which are slow to start.
-TUNING := $(shell $(CC) -mstringop-strategy=libcall -E - </dev/null >/dev/null 2>&1 && \
-	echo -mstringop-strategy=libcall)
+# GCC clears and copies structs with `rep` instructions, which are slow to start; and on x86 it
+# must be told that it may fetch a cache line for writing.
+TUNING := $(foreach flag,-mstringop-strategy=libcall -mprfchw, \
+	$(shell $(CC) -Werror $(flag) -E - </dev/null >/dev/null 2>&1 && echo $(flag)))
 # Each tool loads only the libraries it calls, which keeps small traces quick.
 PROJECT_LIBS = -pthread -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -ldl -lm
 

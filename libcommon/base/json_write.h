@@ -48,6 +48,10 @@ TL_INLINE char *tl_write_int(char *out, int64_t number)
     return tl_write_digits(out, value % eight, true);
 }
 
+/* For the lines of which there are millions, whose room is made once. */
+#define TL_WRITE_LITERAL(out, text) ((char *)memcpy(out, text, sizeof(text) - 1) + sizeof(text) - 1)
+#define TL_WRITE_NUMBER(out, key, value) tl_write_int(TL_WRITE_LITERAL(out, ",\"" key "\":"), value)
+
 /* Digits enough to read back the same finite double. */
 char *tl_write_real(char *out, double number);
 

@@ -35,7 +35,8 @@ static void radix_sort(struct tl_ranked *items, struct tl_ranked *spare, size_t 
         spare[ends[items[i].rank >> shift & 255]++] = items[i];
     memcpy(items, spare, count * sizeof *items);
     for (size_t i = 0, start = 0; i < 256; start = ends[i++])
-        radix_sort(items + start, spare, ends[i] - start);
+        if (ends[i] - start > 1)
+            radix_sort(items + start, spare, ends[i] - start);
 }
 
 void tl_ranked_sort(struct tl_ranked *items, size_t count)

@@ -19,10 +19,10 @@ TL_INLINE unsigned tl_mask_equal(const char *p, char byte)
 TL_INLINE unsigned tl_mask_special(const char *p)
 {
     __m128i bytes = _mm_loadu_si128((const __m128i *)p);
-    __m128i marks = _mm_or_si128(_mm_cmpeq_epi8(bytes, _mm_set1_epi8('"')),
-                                 _mm_cmpeq_epi8(bytes, _mm_set1_epi8('\\')));
-    return (unsigned)_mm_movemask_epi8(
-        _mm_or_si128(marks, _mm_cmplt_epi8(bytes, _mm_set1_epi8(' '))));
+    /* With bit 1 flipped, a quote joins the controls below '!', and a space leaves them. */
+    __m128i above = _mm_cmpgt_epi8(_mm_xor_si128(bytes, _mm_set1_epi8(2)), _mm_set1_epi8(' '));
+    __m128i plain = _mm_andnot_si128(_mm_cmpeq_epi8(bytes, _mm_set1_epi8('\\')), above);
+    return (unsigned)_mm_movemask_epi8(plain) ^ 0xFFFF;
 }
 
 TL_INLINE unsigned tl_mask_same(const char *p, const char *other)

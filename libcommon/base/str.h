@@ -72,6 +72,9 @@ TL_INLINE bool tl_str_eq(struct tl_str a, struct tl_str b)
     if (a.n >= 8 && a.n <= 16)
         return tl_load64(a.p) == tl_load64(b.p) &&
                tl_load64(a.p + a.n - 8) == tl_load64(b.p + a.n - 8);
+    if (a.n >= 4 && a.n < 8)
+        return tl_load32(a.p) == tl_load32(b.p) &&
+               tl_load32(a.p + a.n - 4) == tl_load32(b.p + a.n - 4);
     if (a.n > 16 && a.n <= 32)
         return memcmp(a.p, b.p, 16) == 0 && memcmp(a.p + a.n - 16, b.p + a.n - 16, 16) == 0;
     return a.n == 0 || memcmp(a.p, b.p, a.n) == 0;

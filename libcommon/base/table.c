@@ -7,8 +7,6 @@
 #include "base/hash.h"
 #include "base/ranked.h"
 
-enum { ALWAYS_CACHED = 1 << 15 };
-
 /* With the hash at hand, neither a miss nor growing has to visit an entry. */
 struct tl_table_slot {
     uint32_t hash;
@@ -38,10 +36,9 @@ void *tl_table_find(const struct tl_table *table, struct tl_str key)
     return number ? table->all.at[number - 1] : NULL;
 }
 
-void tl_table_fetch(const struct tl_table *table, struct tl_str key)
+void tl_table_fetch_slot(const struct tl_table *table, struct tl_str key)
 {
-    if (table->all.n > ALWAYS_CACHED && key.p)
-        __builtin_prefetch(&table->slots[hash_of(key) & (table->size - 1)]);
+    __builtin_prefetch(&table->slots[hash_of(key) & (table->size - 1)]);
 }
 
 static void grow(struct tl_table *table)

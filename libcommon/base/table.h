@@ -25,9 +25,28 @@ struct tl_table {
     struct tl_arena arena;
 };
 
+/* A number for an entry that may be absent: 0 for NULL. */
+TL_INLINE uint32_t tl_key_number(const struct tl_key *key)
+{
+    return key ? key->index + 1 : 0;
+}
+
+TL_INLINE void *tl_table_numbered(const struct tl_table *table, uint64_t number)
+{
+    return number ? table->all.at[number - 1] : NULL;
+}
+
 void *tl_table_find(const struct tl_table *table, struct tl_str key);
+void tl_table_fetch_slot(const struct tl_table *table, struct tl_str key);
+
 /* Starts fetching the place of a key that will be wanted. */
-void tl_table_fetch(const struct tl_table *table, struct tl_str key);
+TL_INLINE void tl_table_fetch(const struct tl_table *table, struct tl_str key)
+{
+    enum { ALWAYS_CACHED = 1 << 15 };
+    if (table->all.n > ALWAYS_CACHED && key.p)
+        tl_table_fetch_slot(table, key);
+}
+
 /* The entry for `key`, made of `entry_size` zeros if there is none. `is_new` may be NULL. */
 __attribute__((returns_nonnull)) void *tl_table_get(struct tl_table *table, struct tl_str key,
                                                     size_t entry_size, bool *is_new);

@@ -17,6 +17,16 @@ int tl_processor_count(void)
     return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
 }
 
+bool tl_thread_start(pthread_t *thread, void *(*run)(void *context), void *context)
+{
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    bool started = pthread_create(thread, &attributes, run, context) == 0;
+    pthread_attr_destroy(&attributes);
+    return started;
+}
+
 static void *run_task(void *argument)
 {
     const struct task *task = argument;
@@ -28,16 +38,12 @@ void tl_run_threads(int count, void (*work)(void *context), void *context)
 {
     struct task task = {work, context};
     pthread_t *threads = tl_alloc((size_t)count * sizeof *threads);
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
     int started = 0;
-    while (started < count - 1 && !pthread_create(&threads[started], &attributes, run_task, &task))
+    while (started < count - 1 && tl_thread_start(&threads[started], run_task, &task))
         started++;
     work(context);
     while (started > 0)
         pthread_join(threads[--started], NULL);
-    pthread_attr_destroy(&attributes);
     free(threads);
 }
 

@@ -2,10 +2,14 @@
 #pragma once
 
 #include <pthread.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 /* The processors that this process may run on. */
 int tl_processor_count(void);
+
+/* False if the system refuses another thread. */
+bool tl_thread_start(pthread_t *thread, void *(*run)(void *context), void *context);
 
 /* Calls `work` on up to `count` threads, this one among them, and waits for them all. Fewer run
  * if the system refuses more, so `work` should take tasks until none is left. */

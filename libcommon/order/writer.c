@@ -26,9 +26,6 @@ struct tl_writer {
     TL_VEC(int64_t) sizes;          /* by node */
 };
 
-#define LITERAL(out, text) ((char *)memcpy(out, text, sizeof(text) - 1) + sizeof(text) - 1)
-#define NUMBER(out, key, value) tl_write_int(LITERAL(out, ",\"" key "\":"), value)
-
 struct tl_writer *tl_writer_new(struct tl_recorder *recorder, struct tl_buf *out)
 {
     struct tl_writer *writer = tl_alloc(sizeof *writer);
@@ -43,7 +40,7 @@ struct tl_writer *tl_writer_new(struct tl_recorder *recorder, struct tl_buf *out
 TL_INLINE char *write_step(struct tl_writer *writer, char *out, int64_t ts)
 {
     int64_t step = writer->recorder->steps.n ? tl_recorder_step(writer->recorder, ts) : TL_NONE;
-    return step == TL_NONE ? out : NUMBER(out, "step", step);
+    return step == TL_NONE ? out : TL_WRITE_NUMBER(out, "step", step);
 }
 
 TL_INLINE const struct tl_label *label_of(const struct tl_writer *writer, uint32_t number)
@@ -53,7 +50,7 @@ TL_INLINE const struct tl_label *label_of(const struct tl_writer *writer, uint32
 
 TL_INLINE char *write_name(char *out, const struct tl_label *name)
 {
-    out = name->is_node ? LITERAL(out, ",\"node\":") : LITERAL(out, ",\"name\":");
+    out = name->is_node ? TL_WRITE_LITERAL(out, ",\"node\":") : TL_WRITE_LITERAL(out, ",\"name\":");
     return tl_copy_padded(out, name->json);
 }
 
@@ -71,14 +68,14 @@ TL_INLINE char *open_event(struct tl_writer *writer, struct tl_str opening, stru
     if (TL_UNLIKELY(!*lane->id))
         tl_declare_lane(writer->recorder, lane, writer->out);
     char *out = tl_buf_room(writer->out, FIXED_BYTES + variable_bytes);
-    return NUMBER(write_id(tl_copy(out, opening), lane->id), "ts", ts + writer->offset);
+    return TL_WRITE_NUMBER(write_id(tl_copy(out, opening), lane->id), "ts", ts + writer->offset);
 }
 
 #define OPENING(type) TL_STR("{\"type\":\"" type "\",\"track\":\"")
 
 TL_INLINE void close_event(struct tl_writer *writer, char *out)
 {
-    tl_buf_commit(writer->out, LITERAL(out, "}\n"));
+    tl_buf_commit(writer->out, TL_WRITE_LITERAL(out, "}\n"));
     tl_buf_drain(writer->out);
 }
 
@@ -118,16 +115,16 @@ static void write_endpoint(struct tl_writer *writer, const struct tl_item *endpo
                           *cat = label_of(writer, endpoint->cat);
     char *out = open_event(writer, OPENING("endpoint"), lane, span->ts,
                            name->json.n + cat->json.n + endpoint->members.n);
-    out = NUMBER(out, "dur", span->end - span->ts);
+    out = TL_WRITE_NUMBER(out, "dur", span->end - span->ts);
     if (span->name)
         out = write_name(out, name);
     memcpy(out, roles[role], sizeof roles[role]);
-    out = LITERAL(tl_id_write(out + role_lengths[role], key), "\"");
+    out = TL_WRITE_LITERAL(tl_id_write(out + role_lengths[role], key), "\"");
     if (endpoint->cat)
-        out = tl_copy_padded(LITERAL(out, ",\"cat\":"), cat->json);
+        out = tl_copy_padded(TL_WRITE_LITERAL(out, ",\"cat\":"), cat->json);
     if (TL_UNLIKELY(endpoint->flags & TL_HAS_LAUNCH))
-        out = NUMBER(write_step(writer, out, endpoint->launched), "launched",
-                     endpoint->launched + writer->offset);
+        out = TL_WRITE_NUMBER(write_step(writer, out, endpoint->launched), "launched",
+                              endpoint->launched + writer->offset);
     else
         out = write_step(writer, out, span->ts);
     close_event(writer, tl_copy(out, endpoint->members));
@@ -211,9 +208,9 @@ static char *write_rare_members(const struct tl_writer *writer, char *out,
     else if (work_class)
         out = write_word(out, "class", tl_class_words[work_class]);
     if (span->flags & TL_HAS_LAUNCH)
-        out = NUMBER(NUMBER(out, "launched", span->launched + writer->offset), "launch_dur",
-                     span->launch_dur);
-    return span->flags & TL_OPEN ? LITERAL(out, ",\"open\":true") : out;
+        out = TL_WRITE_NUMBER(TL_WRITE_NUMBER(out, "launched", span->launched + writer->offset),
+                              "launch_dur", span->launch_dur);
+    return span->flags & TL_OPEN ? TL_WRITE_LITERAL(out, ",\"open\":true") : out;
 }
 
 TL_INLINE void on_span(struct tl_writer *writer, const struct tl_item *span, int64_t in_children)
@@ -228,21 +225,21 @@ TL_INLINE void on_span(struct tl_writer *writer, const struct tl_item *span, int
 
     char *out = open_event(writer, OPENING("span"), lane, span->ts,
                            name->json.n + cat->json.n + span->members.n + span->args.n);
-    out = NUMBER(out, "dur", span->dur);
-    out = NUMBER(out, "self", span->dur - in_children);
-    out = NUMBER(out, "depth", (int64_t)depth);
-    out = write_id(LITERAL(write_name(out, name), ",\"frame\":\""), path->id);
+    out = TL_WRITE_NUMBER(out, "dur", span->dur);
+    out = TL_WRITE_NUMBER(out, "self", span->dur - in_children);
+    out = TL_WRITE_NUMBER(out, "depth", (int64_t)depth);
+    out = write_id(TL_WRITE_LITERAL(write_name(out, name), ",\"frame\":\""), path->id);
     if (span->cat)
-        out = tl_copy_padded(LITERAL(out, ",\"cat\":"), cat->json);
+        out = tl_copy_padded(TL_WRITE_LITERAL(out, ",\"cat\":"), cat->json);
     out = write_step(writer, out, span->flags & TL_HAS_LAUNCH ? span->launched : span->ts);
     if (span->flags & TL_HAS_CPU)
-        out = NUMBER(out, "cpu_dur", span->cpu);
+        out = TL_WRITE_NUMBER(out, "cpu_dur", span->cpu);
     if (span->flags & RARE || lane->activity || lane->work_class)
         out = write_rare_members(writer, out, span, lane);
     if (span->members.n)
         out = tl_copy_padded(out, span->members);
     if (span->args.n)
-        out = tl_copy_padded(LITERAL(out, ",\"args\":"), span->args);
+        out = tl_copy_padded(TL_WRITE_LITERAL(out, ",\"args\":"), span->args);
     close_event(writer, out);
 
     if (TL_UNLIKELY(span->track < writer->waiting.n && writer->waiting.at[span->track].endpoints.n))
@@ -257,7 +254,7 @@ static void on_counter(struct tl_writer *writer, const struct tl_item *counter)
     memcpy(&value, &(uint64_t){__builtin_bswap64(counter->word)}, sizeof value);
     char *out = open_event(writer, OPENING("counter"),
                            tl_nesting_main_lane(&writer->nesting, counter->track), counter->ts, 0);
-    close_event(writer, tl_write_real(LITERAL(out, ",\"value\":"), value));
+    close_event(writer, tl_write_real(TL_WRITE_LITERAL(out, ",\"value\":"), value));
 }
 
 static void on_arrange(struct tl_writer *writer, const struct tl_item *arrange)
@@ -268,7 +265,8 @@ static void on_arrange(struct tl_writer *writer, const struct tl_item *arrange)
     char *out = open_event(writer, OPENING("arrange"),
                            tl_nesting_main_lane(&writer->nesting, arrange->track), arrange->ts,
                            node->json.n + arrange->members.n);
-    close_event(writer, NUMBER(tl_copy(write_name(out, node), arrange->members), "size", *size));
+    close_event(writer,
+                TL_WRITE_NUMBER(tl_copy(write_name(out, node), arrange->members), "size", *size));
 }
 
 const char *tl_writer_declare(struct tl_writer *writer, uint32_t track)

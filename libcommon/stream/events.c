@@ -10,7 +10,7 @@ struct tl_event_memory {
     struct tl_recent tracks, frames, nodes, names;
 };
 
-const struct tl_key *tl_reader_name(struct tl_reader *reader, struct tl_str text)
+TL_INLINE const struct tl_key *recall_name(struct tl_reader *reader, struct tl_str text)
 {
     return TL_RECALL(&reader->ahead.memory->names, text, tl_catalog_name(&reader->catalog, text));
 }
@@ -26,7 +26,7 @@ static void look_up(struct tl_reader *reader, enum tl_record_kind kind, struct t
         parse->event.track =
             TL_RECALL(&recent->tracks, parse->track, tl_catalog_track(catalog, parse->track));
         if (parse->event.track->kind == TL_TRACK_CPU)
-            parse->event.pid = tl_reader_name(reader, parse->event.pid_json);
+            parse->event.pid = recall_name(reader, parse->event.pid_json);
         if (parse->node.p)
             parse->event.node =
                 TL_RECALL(&recent->nodes, parse->node, tl_catalog_node(catalog, parse->node));
@@ -46,7 +46,12 @@ static void look_up(struct tl_reader *reader, enum tl_record_kind kind, struct t
         if (usual && name.p && tl_str_eq(usual->text, name))
             event->name = usual;
         else if (!event->node && (name.p || kind == TL_SPAN))
-            event->name = tl_reader_name(reader, name);
+            event->name = recall_name(reader, name);
+    }
+    for (size_t i = 0; kind == TL_ENDPOINT && i < count; i++) {
+        struct tl_event *event = &parses[i]->event;
+        if (event->cat_json.p)
+            event->cat = recall_name(reader, event->cat_json);
     }
 }
 

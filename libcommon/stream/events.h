@@ -28,6 +28,7 @@ struct tl_event {
 
     /* endpoint */
     enum tl_role role;
+    const struct tl_key *cat; /* `cat_json`, interned; may be NULL */
     struct tl_str key_json;
     /* Its other members, not checked, each after a comma. Absent if another tool has laid the line
      * out: use tl_reader_fields then. */
@@ -37,9 +38,6 @@ struct tl_event {
 /* The current span, counter, endpoint or arrange record, borrowed until the next read. NULL after
  * rejecting it. */
 const struct tl_event *tl_read_event(struct tl_reader *reader);
-
-/* As tl_catalog_name, but quicker for text that recurs. Only after tl_read_event. */
-const struct tl_key *tl_reader_name(struct tl_reader *reader, struct tl_str text);
 
 /* A span's name, which for a node's span is the node's. */
 const struct tl_key *tl_event_name(struct tl_catalog *catalog, const struct tl_event *event);

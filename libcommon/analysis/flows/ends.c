@@ -3,7 +3,15 @@
 #include "base/json_write.h"
 #include "base/pack.h"
 
-enum { IS_NODE = 4, HAS_STEP = 8, COUNTED = 16, AMBIGUOUS = 32 };
+/* How an end starts when it is stored. Its duration, step, key and members follow. */
+struct __attribute__((packed)) head {
+    int64_t ts;
+    uint32_t track, label, cat; /* an index; 1 + an index, or 0 */
+    uint32_t key_size, members_size;
+    uint8_t flags; /* with the role */
+};
+
+enum { ROLE = 3, IS_NODE = 4, COUNTED = 8, AMBIGUOUS = 16 };
 
 /* For a line that another tool has laid out, or that has been here before. */
 static void gather_members(struct tl_ends *ends, struct tl_fields *fields, struct tl_end *end)
@@ -30,8 +38,7 @@ bool tl_end_read(struct tl_ends *ends, struct tl_reader *reader, struct tl_end *
 
     *end = (struct tl_end){.track = event->track,
                            .name = event->name,
-                           .cat_json =
-                               event->cat_json.p ? tl_reader_name(reader, event->cat_json) : NULL,
+                           .cat_json = event->cat,
                            .node = event->node,
                            .ts = event->ts,
                            .dur = TL_MAX(event->dur, 0),
@@ -50,41 +57,42 @@ bool tl_end_read(struct tl_ends *ends, struct tl_reader *reader, struct tl_end *
 void tl_ends_add(struct tl_ends *ends, const struct tl_end *end)
 {
     const struct tl_key *label = end->node ? &end->node->id : end->name;
-    uint64_t flags = end->role | (end->node ? IS_NODE : 0) | (end->step != TL_NONE ? HAS_STEP : 0) |
-                     (end->counted ? COUNTED : 0) | (end->ambiguous ? AMBIGUOUS : 0);
-    char *out =
-        tl_couples_room(&ends->by_key, 3 * TL_PACKED_FOUR + end->key_json.n + end->members.n);
-    out = tl_pack4(out, (uint64_t[]){flags, end->track->id.index, label ? label->index + 1 : 0,
-                                     end->cat_json ? end->cat_json->index + 1 : 0});
-    out = tl_pack4(
-        out, (uint64_t[]){(uint64_t)end->ts, (uint64_t)end->dur, end->key_json.n, end->members.n});
-    if (flags & HAS_STEP)
-        out = tl_pack(out, (uint64_t)end->step);
+    char *out = tl_bunches_room(&ends->by_key, sizeof(struct head) + 2 * TL_PACKED_ONE +
+                                                   end->key_json.n + end->members.n);
+    *(struct head *)out =
+        (struct head){end->ts,
+                      end->track->id.index,
+                      tl_key_number(label),
+                      tl_key_number(end->cat_json),
+                      (uint32_t)end->key_json.n,
+                      (uint32_t)end->members.n,
+                      (uint8_t)(end->role | (end->node ? IS_NODE : 0) | end->counted * COUNTED |
+                                end->ambiguous * AMBIGUOUS)};
+    out = tl_pack(tl_pack(out + sizeof(struct head), (uint64_t)end->dur),
+                  tl_from_optional(end->step));
     out = tl_copy_padded(out, end->key_json);
     if (end->members.n)
         out = tl_copy_padded(out, end->members);
-    tl_couples_add(&ends->by_key, tl_hash(0, end->key_json), out);
+    tl_bunches_add(&ends->by_key, tl_hash(0, end->key_json), out);
 }
 
 void tl_end_unpack(const struct tl_ends *ends, const char *payload, struct tl_end *end)
 {
     const struct tl_catalog *catalog = ends->catalog;
-    uint64_t who[4], what[4];
-    payload = tl_unpack4(tl_unpack4(payload, who), what);
-    int64_t step = who[0] & HAS_STEP ? (int64_t)tl_unpack(&payload) : TL_NONE;
-    *end = (struct tl_end){.track = catalog->tracks.all.at[who[1]],
-                           .name = who[2] && !(who[0] & IS_NODE) ? catalog->names.all.at[who[2] - 1]
-                                                                 : NULL,
-                           .node = who[0] & IS_NODE ? catalog->nodes.all.at[who[2] - 1] : NULL,
-                           .cat_json = who[3] ? catalog->names.all.at[who[3] - 1] : NULL,
-                           .ts = (int64_t)what[0],
-                           .dur = (int64_t)what[1],
-                           .step = step,
-                           .role = (enum tl_role)(who[0] & 3),
-                           .counted = who[0] & COUNTED,
-                           .ambiguous = who[0] & AMBIGUOUS,
-                           .key_json = {payload, what[2]},
-                           .members = {payload + what[2], what[3]}};
+    const struct head *head = (const struct head *)payload;
+    payload += sizeof *head;
+    end->track = catalog->tracks.all.at[head->track];
+    end->name = head->flags & IS_NODE ? NULL : tl_table_numbered(&catalog->names, head->label);
+    end->node = head->flags & IS_NODE ? tl_table_numbered(&catalog->nodes, head->label) : NULL;
+    end->cat_json = tl_table_numbered(&catalog->names, head->cat);
+    end->ts = head->ts;
+    end->dur = (int64_t)tl_unpack(&payload);
+    end->step = tl_to_optional(tl_unpack(&payload));
+    end->role = head->flags & ROLE;
+    end->counted = head->flags & COUNTED;
+    end->ambiguous = head->flags & AMBIGUOUS;
+    end->key_json = (struct tl_str){payload, head->key_size};
+    end->members = (struct tl_str){payload + head->key_size, head->members_size};
 }
 
 void tl_end_write(struct tl_buf *out, const struct tl_end *end)
@@ -128,6 +136,6 @@ void tl_end_message(struct tl_catalog *catalog, const struct tl_end *end,
 
 void tl_ends_free(struct tl_ends *ends)
 {
-    tl_couples_free(&ends->by_key);
+    tl_bunches_free(&ends->by_key);
     tl_buf_free(&ends->members);
 }

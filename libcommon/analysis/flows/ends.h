@@ -1,7 +1,7 @@
 /* Endpoints waiting to be paired, on disk if need be. */
 #pragma once
 
-#include "analysis/flows/couples.h"
+#include "analysis/flows/bunches.h"
 #include "base/json_scan.h"
 #include "stream/events.h"
 
@@ -20,7 +20,7 @@ struct tl_end {
 /* Zero but for the catalog is empty. */
 struct tl_ends {
     struct tl_catalog *catalog;
-    struct tl_couples by_key;
+    struct tl_bunches by_key;
     struct tl_buf members;
 };
 

@@ -35,29 +35,19 @@ void tl_flow_between(struct tl_catalog *catalog, const struct tl_end *send,
     flow->message.wait = received.wait;
 }
 
-TL_INLINE uint64_t number_of(const struct tl_key *key)
-{
-    return key ? key->index + 1 : 0;
-}
-
 char *tl_flow_pack(char *out, const struct tl_flow *flow)
 {
     const struct tl_message *message = &flow->message;
     out = tl_pack4(out, (uint64_t[]){flow->from.track->id.index, flow->to.track->id.index,
-                                     number_of(flow->from.name), number_of(flow->to.name)});
+                                     tl_key_number(flow->from.name), tl_key_number(flow->to.name)});
     out = tl_pack4(out, (uint64_t[]){(uint64_t)flow->from.ts,
                                      tl_zigzag((uint64_t)(flow->to.ts - flow->from.ts)),
                                      (uint64_t)flow->from.dur, (uint64_t)flow->to.dur});
     out = tl_pack4(out,
-                   (uint64_t[]){number_of(flow->cat_json) << 1 | message->inferred,
+                   (uint64_t[]){(uint64_t)tl_key_number(flow->cat_json) << 1 | message->inferred,
                                 message->edge ? message->edge->id.index + 1 : 0,
                                 tl_from_optional(flow->step), tl_from_optional(message->records)});
     return tl_pack(tl_pack(out, tl_from_optional(message->bytes)), tl_from_optional(message->wait));
-}
-
-TL_INLINE void *entry_at(const struct tl_table *table, uint64_t number)
-{
-    return number ? table->all.at[number - 1] : NULL;
 }
 
 struct tl_flow tl_flow_unpack(const struct tl_catalog *catalog, const char *payload)
@@ -66,13 +56,13 @@ struct tl_flow tl_flow_unpack(const struct tl_catalog *catalog, const char *payl
     payload = tl_unpack4(tl_unpack4(tl_unpack4(payload, who), when), what);
     int64_t bytes = tl_to_optional(tl_unpack(&payload)), wait = tl_to_optional(tl_unpack(&payload));
     return (struct tl_flow){
-        .from = {catalog->tracks.all.at[who[0]], entry_at(&catalog->names, who[2]),
+        .from = {catalog->tracks.all.at[who[0]], tl_table_numbered(&catalog->names, who[2]),
                  (int64_t)when[0], (int64_t)when[2]},
-        .to = {catalog->tracks.all.at[who[1]], entry_at(&catalog->names, who[3]),
+        .to = {catalog->tracks.all.at[who[1]], tl_table_numbered(&catalog->names, who[3]),
                (int64_t)(when[0] + tl_unzigzag(when[1])), (int64_t)when[3]},
-        .cat_json = entry_at(&catalog->names, what[0] >> 1),
-        .message = {entry_at(&catalog->edges, what[1]), tl_to_optional(what[3]), bytes, wait,
-                    what[0] & 1},
+        .cat_json = tl_table_numbered(&catalog->names, what[0] >> 1),
+        .message = {tl_table_numbered(&catalog->edges, what[1]), tl_to_optional(what[3]), bytes,
+                    wait, what[0] & 1},
         .step = tl_to_optional(what[2])};
 }
 
@@ -103,7 +93,8 @@ TL_INLINE const struct tl_flow_label *track_label(struct tl_flows *flows,
 
 TL_INLINE const struct tl_flow_label *name_label(struct tl_flows *flows, const struct tl_key *name)
 {
-    static const struct tl_flow_label nameless;
+    static const char nothing[TL_PAD];
+    static const struct tl_flow_label nameless = {.json = {{nothing, 0}, {nothing, 0}}};
     if (!name)
         return &nameless;
     struct tl_flow_label *label = TL_SLOT(flows->names, name->index);
@@ -160,29 +151,39 @@ void tl_flows_keep(struct tl_flows *flows, const struct tl_flow *flow)
         memcpy(kept, flow, sizeof *flow);
 }
 
-static void write_flow(struct tl_flows *flows, struct tl_buf *out, const struct tl_flow *flow,
+#define WRITE_KNOWN(out, key, value) ((value) == TL_NONE ? (out) : TL_WRITE_NUMBER(out, key, value))
+
+static void write_flow(struct tl_flows *flows, struct tl_buf *lines, const struct tl_flow *flow,
                        int64_t correction)
 {
-    tl_record_open(out, "flow");
-    tl_buf_add(out, track_label(flows, flow->from.track)->json[0]);
-    tl_put_int(out, "from_ts", flow->from.ts);
-    tl_put_int(out, "from_dur", flow->from.dur);
-    tl_buf_add(out, name_label(flows, flow->from.name)->json[0]);
-    tl_buf_add(out, track_label(flows, flow->to.track)->json[1]);
-    tl_put_int(out, "to_ts", flow->to.ts);
-    tl_put_int(out, "to_dur", flow->to.dur);
-    tl_buf_add(out, name_label(flows, flow->to.name)->json[1]);
-    tl_put_json(out, "cat", flow->cat_json ? flow->cat_json->text : TL_NO_STR);
-    tl_put_int(out, "latency", tl_flow_raw_latency(flow) + correction);
-    tl_put_int(out, "step", flow->step);
-    if (flow->message.edge)
-        tl_put_text(out, "edge", flow->message.edge->id.text);
-    tl_put_int(out, "records", flow->message.records);
-    tl_put_int(out, "bytes", flow->message.bytes);
-    tl_put_int(out, "wait", flow->message.wait);
-    if (flow->message.inferred)
-        tl_put_bool(out, "inferred", true);
-    tl_record_close(out);
+    enum { FIXED_BYTES = 512 };
+    const struct tl_message *message = &flow->message;
+    struct tl_str from_track = track_label(flows, flow->from.track)->json[0],
+                  from_name = name_label(flows, flow->from.name)->json[0],
+                  to_track = track_label(flows, flow->to.track)->json[1],
+                  to_name = name_label(flows, flow->to.name)->json[1],
+                  cat = flow->cat_json ? flow->cat_json->text : TL_NO_STR;
+    char *out = tl_buf_room(lines, FIXED_BYTES + from_track.n + from_name.n + to_track.n +
+                                       to_name.n + cat.n);
+    out = tl_copy_padded(TL_WRITE_LITERAL(out, "{\"type\":\"flow\""), from_track);
+    out =
+        TL_WRITE_NUMBER(TL_WRITE_NUMBER(out, "from_ts", flow->from.ts), "from_dur", flow->from.dur);
+    out = tl_copy_padded(tl_copy_padded(out, from_name), to_track);
+    out = TL_WRITE_NUMBER(TL_WRITE_NUMBER(out, "to_ts", flow->to.ts), "to_dur", flow->to.dur);
+    out = tl_copy_padded(out, to_name);
+    if (cat.n)
+        out = tl_copy_padded(TL_WRITE_LITERAL(out, ",\"cat\":"), cat);
+    out = TL_WRITE_NUMBER(out, "latency", tl_flow_raw_latency(flow) + correction);
+    tl_buf_commit(lines, WRITE_KNOWN(out, "step", flow->step));
+    if (message->edge)
+        tl_put_text(lines, "edge", message->edge->id.text);
+    out = WRITE_KNOWN(tl_buf_room(lines, FIXED_BYTES), "records", message->records);
+    out = WRITE_KNOWN(out, "bytes", message->bytes);
+    out = WRITE_KNOWN(out, "wait", message->wait);
+    if (message->inferred)
+        out = TL_WRITE_LITERAL(out, ",\"inferred\":true");
+    tl_buf_commit(lines, TL_WRITE_LITERAL(out, "}\n"));
+    tl_buf_drain(lines);
 }
 
 struct writing {

@@ -1,6 +1,6 @@
 /* The stage of tl-flowpair. */
 #include "analysis/flows/match.h"
-#include "analysis/flows/traffic.h"
+#include "analysis/flows/tally.h"
 #include "analysis/ranks/ranks.h"
 
 enum { FLOWS_IN_A_REPORT = 20000, MOST_CARRIED = 1 << 18 };
@@ -12,11 +12,7 @@ struct flowpair {
     struct tl_ends ends;
     struct tl_matcher matcher;
     struct tl_ranks *ranks;
-    struct tl_flows flows;
-    struct tl_traffic traffic;
-    struct tl_clocks clocks;
-    struct tl_sorter crossing; /* flows whose latency waits for the clocks */
-    uint64_t crossing_count;
+    struct tl_tally tally;
 
     /* During a snapshot. */
     struct tl_buf *out;
@@ -38,10 +34,11 @@ static bool push(struct tl_stage *stage, const struct tl_record *record)
         return false;
     } else if (tl_str_is(record->type, "flow")) {
         if (tl_flow_read(flowpair->reader, &flow))
-            tl_flows_keep(&flowpair->flows, &flow);
+            tl_flows_keep(&tl_tally_wait(&flowpair->tally)->flows, &flow);
     } else if (tl_str_is(record->type, "flow_stat")) {
+        struct tl_tallied *all = tl_tally_wait(&flowpair->tally);
         if ((fields = tl_reader_fields(flowpair->reader)))
-            tl_traffic_merge(&flowpair->traffic, fields, &flowpair->clocks);
+            tl_traffic_merge(&all->traffic, fields, &all->clocks);
     } else if (tl_str_is(record->type, "finding")) { /* like clocks, drawn afresh */
         return (fields = tl_reader_fields(flowpair->reader)) &&
                tl_field_is(fields, "stage", TL_FLOWPAIR_STAGE);
@@ -54,29 +51,18 @@ static bool push(struct tl_stage *stage, const struct tl_record *record)
 static void on_pair(void *context, const struct tl_end *send, const struct tl_end *recv)
 {
     struct flowpair *flowpair = context;
-    struct tl_flow flow;
-    tl_flow_between(&flowpair->reader->catalog, send, recv, &flow);
-    if (tl_ranks_on_pair(flowpair->ranks, send, recv))
-        tl_flows_keep(&flowpair->flows, &flow);
-    if (send->track->source == recv->track->source) {
-        tl_traffic_add(&flowpair->traffic, &flow, 0);
-        return;
-    }
-    tl_clocks_bound(&flowpair->clocks, send->track->source, recv->track->source,
-                    tl_flow_raw_latency(&flow));
-    tl_sorter_add(&flowpair->crossing, (struct tl_sort_key){{flowpair->crossing_count++}},
-                  tl_flow_pack(tl_sorter_room(&flowpair->crossing, TL_PACKED_FLOW), &flow));
+    tl_tally_pair(&flowpair->tally, send, recv, tl_ranks_on_pair(flowpair->ranks, send, recv));
 }
 
 static void on_retry(void *context, const struct tl_end *end)
 {
-    tl_traffic_unpaired(&((struct flowpair *)context)->traffic, end, -1);
+    tl_tally_unpaired(&((struct flowpair *)context)->tally, end, -1);
 }
 
 static void on_leave(void *context, const struct tl_end *end)
 {
     struct flowpair *flowpair = context;
-    tl_traffic_unpaired(&flowpair->traffic, end, 1);
+    tl_tally_unpaired(&flowpair->tally, end, 1);
     if (!flowpair->for_report)
         tl_end_write(flowpair->out, end);
     /* An end gets a second chance, and more only while few are waiting: a live run may never end.
@@ -88,18 +74,6 @@ static void on_leave(void *context, const struct tl_end *end)
     }
 }
 
-static void add_crossing_flows(struct flowpair *flowpair)
-{
-    struct tl_merge *merge = tl_merge_new(&flowpair->crossing);
-    for (const struct tl_sorted *sorted; (sorted = tl_merge_next(merge));) {
-        struct tl_flow flow = tl_flow_unpack(&flowpair->reader->catalog, sorted->payload.p);
-        tl_traffic_add(&flowpair->traffic, &flow,
-                       tl_clocks_correction(&flowpair->clocks, flow.from.track->source,
-                                            flow.to.track->source));
-    }
-    tl_merge_free(merge);
-}
-
 static void snapshot(struct tl_stage *stage, struct tl_buf *out, bool final)
 {
     struct flowpair *flowpair = (struct flowpair *)stage;
@@ -109,14 +83,12 @@ static void snapshot(struct tl_stage *stage, struct tl_buf *out, bool final)
     if (final)
         tl_ranks_release_ends(flowpair->ranks);
     tl_match_ends(&flowpair->ends, &flowpair->matcher);
-    tl_clocks_solve(&flowpair->clocks);
-    tl_traffic_correct(&flowpair->traffic, &flowpair->clocks);
-    add_crossing_flows(flowpair);
-    tl_clocks_write(&flowpair->clocks, &flowpair->reader->catalog, TL_FLOWPAIR_STAGE, out);
+    struct tl_tallied *all = tl_tally_correct(&flowpair->tally);
+    tl_clocks_write(&all->clocks, &flowpair->reader->catalog, TL_FLOWPAIR_STAGE, out);
     if (final)
-        tl_ranks_write(flowpair->ranks, &flowpair->clocks, out);
-    tl_traffic_write(&flowpair->traffic, out);
-    tl_flows_write(&flowpair->flows, &flowpair->clocks, out, final);
+        tl_ranks_write(flowpair->ranks, &all->clocks, out);
+    tl_traffic_write(&all->traffic, out);
+    tl_flows_write(&all->flows, &all->clocks, out, final);
 }
 
 static void release(struct tl_stage *stage)
@@ -124,10 +96,7 @@ static void release(struct tl_stage *stage)
     struct flowpair *flowpair = (struct flowpair *)stage;
     tl_ranks_free(flowpair->ranks);
     tl_ends_free(&flowpair->ends);
-    tl_flows_free(&flowpair->flows);
-    tl_traffic_free(&flowpair->traffic);
-    tl_clocks_free(&flowpair->clocks);
-    tl_sorter_free(&flowpair->crossing);
+    tl_tally_free(&flowpair->tally);
     free(flowpair);
 }
 
@@ -143,10 +112,7 @@ struct tl_stage *tl_flowpair_new(struct tl_reader *reader, const struct tl_stage
                                   .for_report = options->for_report,
                                   .ends.catalog = catalog,
                                   .matcher = {on_retry, on_pair, on_leave, flowpair},
-                                  .flows = {.catalog = catalog,
-                                            .keeps_all = detail == TL_DETAIL_ALL,
-                                            .longest.budget = detail},
-                                  .traffic.catalog = catalog};
+                                  .tally = tl_tally_new(catalog, detail)};
     flowpair->ranks = tl_ranks_new(reader, options, &flowpair->ends, &flowpair->matcher);
     return &flowpair->stage;
 }

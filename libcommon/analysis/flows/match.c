@@ -6,7 +6,7 @@
 enum { LARGEST_GROUP = 1 << 16 };
 
 struct member {
-    size_t offset; /* of its payload */
+    struct tl_str payload; /* in a sorted group, only its size until the group is whole */
     struct tl_end end;
     bool paired;
 };
@@ -16,7 +16,9 @@ struct group {
     const struct tl_matcher *matcher;
     TL_VEC(struct member) members;
     struct tl_buf payloads;
-    struct tl_sorter by_key; /* the ends that are not simply a send and its receive */
+    struct tl_sorter by_key; /* the ends whose bunch is not whole */
+    struct tl_sorter left;   /* handed over last, in an order that no bunching changes */
+    uint64_t left_count;
 };
 
 static bool sends(const struct tl_end *end)
@@ -58,12 +60,17 @@ static void match_in_order(struct group *group)
     }
 }
 
-static void match_group(struct group *group)
+static void set_aside(struct tl_sorter *sorter, struct tl_sort_key key, struct tl_str payload)
+{
+    tl_sorter_add(sorter, key, tl_copy_padded(tl_sorter_room(sorter, payload.n), payload));
+}
+
+static void match_group(struct group *group, uint64_t key)
 {
     struct member *sender = NULL;
     size_t senders = 0;
     TL_EACH (member, group->members) {
-        tl_end_unpack(group->ends, group->payloads.p + member->offset, &member->end);
+        tl_end_unpack(group->ends, member->payload.p, &member->end);
         member->paired = false;
         if (member->end.counted)
             group->matcher->retry(group->matcher->context, &member->end);
@@ -79,12 +86,22 @@ static void match_group(struct group *group)
             if (member->end.role == TL_RECV && !member->end.ambiguous)
                 pair(group, sender, member);
     }
-    TL_EACH (member, group->members) {
-        member->end.ambiguous |= senders > 1;
+    TL_EACH (member, group->members)
         if (!member->paired)
-            group->matcher->leave(group->matcher->context, &member->end);
+            set_aside(&group->left, (struct tl_sort_key){{key, group->left_count++, senders > 1}},
+                      member->payload);
+    group->members.n = 0;
+}
+
+static void match_copied(struct group *group, uint64_t key)
+{
+    const char *next = group->payloads.p;
+    TL_EACH (member, group->members) {
+        member->payload.p = next;
+        next += member->payload.n;
     }
-    group->members.n = group->payloads.n = 0;
+    match_group(group, key);
+    group->payloads.n = 0;
 }
 
 static bool may_split_after(const struct group *group, const char *payload)
@@ -94,58 +111,58 @@ static bool may_split_after(const struct group *group, const char *payload)
     return end.role == TL_RECV || group->members.n >= 2 * LARGEST_GROUP;
 }
 
-static void sort_later(struct group *group, const struct tl_coupled *item)
-{
-    struct tl_str payload = {item->payload, item->size - sizeof *item};
-    tl_sorter_add(&group->by_key, (struct tl_sort_key){{item->key}},
-                  tl_copy_padded(tl_sorter_room(&group->by_key, payload.n), payload));
-}
-
-static bool is_untried(const struct tl_end *end)
-{
-    return !end->counted && !end->ambiguous;
-}
-
-static void take(void *context, const struct tl_coupled *item, const struct tl_coupled *other)
+static void take_bunch(void *context, const struct tl_bunched *first, bool is_whole)
 {
     struct group *group = context;
-    struct tl_end ends[2];
-    if (other) {
-        tl_end_unpack(group->ends, item->payload, &ends[0]);
-        tl_end_unpack(group->ends, other->payload, &ends[1]);
-        bool is_reversed = ends[0].role == TL_RECV;
-        const struct tl_end *send = &ends[is_reversed], *recv = &ends[!is_reversed];
-        if (sends(send) && (recv->role == TL_RECV || recv->role == TL_RELAY) && is_untried(send) &&
-            is_untried(recv)) {
-            group->matcher->pair(group->matcher->context, send, recv);
-            return;
-        }
+    for (const struct tl_bunched *item = first; item; item = tl_bunched_next(item)) {
+        struct tl_str payload = {item->payload, item->size - sizeof *item};
+        if (is_whole)
+            TL_APPEND(group->members)->payload = payload;
+        else
+            set_aside(&group->by_key, (struct tl_sort_key){{item->key}}, payload);
     }
-    sort_later(group, item);
-    if (other)
-        sort_later(group, other);
+    match_group(group, first->key);
+}
+
+static void match_sorted(struct group *group)
+{
+    struct tl_merge *merge = tl_merge_new(&group->by_key);
+    tl_sorter_free(&group->by_key);
+    uint64_t key = 0;
+    for (const struct tl_sorted *sorted; (sorted = tl_merge_next(merge));) {
+        if (sorted->key.word[0] != key)
+            match_copied(group, key);
+        key = sorted->key.word[0];
+        TL_APPEND(group->members)->payload.n = sorted->payload.n;
+        tl_buf_commit(
+            &group->payloads,
+            tl_copy_padded(tl_buf_room(&group->payloads, sorted->payload.n), sorted->payload));
+        if (group->members.n >= LARGEST_GROUP && may_split_after(group, sorted->payload.p))
+            match_copied(group, key);
+    }
+    match_copied(group, key);
+    tl_merge_free(merge);
+}
+
+static void leave_the_rest(struct group *group)
+{
+    struct tl_merge *merge = tl_merge_new(&group->left);
+    tl_sorter_free(&group->left);
+    for (const struct tl_sorted *sorted; (sorted = tl_merge_next(merge));) {
+        struct tl_end end;
+        tl_end_unpack(group->ends, sorted->payload.p, &end);
+        end.ambiguous |= sorted->key.word[2];
+        group->matcher->leave(group->matcher->context, &end);
+    }
+    tl_merge_free(merge);
 }
 
 void tl_match_ends(struct tl_ends *ends, const struct tl_matcher *matcher)
 {
     struct group group = {.ends = ends, .matcher = matcher};
-    tl_couples_drain(&ends->by_key, take, &group);
-    struct tl_merge *merge = tl_merge_new(&group.by_key);
-    tl_sorter_free(&group.by_key);
-    uint64_t key = 0;
-    for (const struct tl_sorted *sorted; (sorted = tl_merge_next(merge));) {
-        if (sorted->key.word[0] != key)
-            match_group(&group);
-        key = sorted->key.word[0];
-        TL_APPEND(group.members)->offset = group.payloads.n;
-        tl_buf_commit(
-            &group.payloads,
-            tl_copy_padded(tl_buf_room(&group.payloads, sorted->payload.n), sorted->payload));
-        if (group.members.n >= LARGEST_GROUP && may_split_after(&group, sorted->payload.p))
-            match_group(&group);
-    }
-    match_group(&group);
-    tl_merge_free(merge);
+    tl_bunches_drain(&ends->by_key, take_bunch, &group);
+    match_sorted(&group);
+    leave_the_rest(&group);
     free(group.members.at);
     tl_buf_free(&group.payloads);
 }

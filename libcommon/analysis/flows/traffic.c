@@ -2,22 +2,15 @@
 
 #include "base/json_write.h"
 
-/* An unpaired send has no `to`, and an unpaired receive no `from`. */
-struct route {
-    const struct tl_edge *edge;
-    const struct tl_key *name, *cat_json; /* unless there is an edge */
-    const struct tl_source *from, *to;
-};
-
 struct row {
     struct tl_key key;
-    struct route route;
+    struct tl_route route;
     struct tl_distribution latency;
     int64_t least, correction; /* the least latency before the correction that `latency` includes */
     int64_t records, bytes, wait, lone, ambiguous;
 };
 
-static struct row *find_row(struct tl_traffic *traffic, struct route route)
+static struct row *find_row(struct tl_traffic *traffic, struct tl_route route)
 {
     bool is_new;
     struct row *row = tl_table_get(
@@ -30,7 +23,7 @@ static struct row *find_row(struct tl_traffic *traffic, struct route route)
     return row;
 }
 
-TL_INLINE struct row *row_of(struct tl_traffic *traffic, struct route route)
+TL_INLINE struct row *row_of(struct tl_traffic *traffic, struct tl_route route)
 {
     if (route.edge)
         route.name = route.cat_json = NULL;
@@ -38,7 +31,7 @@ TL_INLINE struct row *row_of(struct tl_traffic *traffic, struct route route)
                       3 * (uintptr_t)route.cat_json + 5 * (uintptr_t)route.from +
                       11 * (uintptr_t)route.to;
     void **recent = &traffic->recent[tl_scramble(mixed) % TL_COUNT(traffic->recent)];
-    const struct route *known = *recent ? &((struct row *)*recent)->route : NULL;
+    const struct tl_route *known = *recent ? &((struct row *)*recent)->route : NULL;
     if (TL_UNLIKELY(!known || known->edge != route.edge || known->name != route.name ||
                     known->cat_json != route.cat_json || known->from != route.from ||
                     known->to != route.to))
@@ -55,8 +48,8 @@ static void add_known(int64_t *sum, int64_t amount)
 void tl_traffic_add(struct tl_traffic *traffic, const struct tl_flow *flow, int64_t correction)
 {
     struct row *row =
-        row_of(traffic, (struct route){flow->message.edge, flow->from.name, flow->cat_json,
-                                       flow->from.track->source, flow->to.track->source});
+        row_of(traffic, (struct tl_route){flow->message.edge, flow->from.name, flow->cat_json,
+                                          flow->from.track->source, flow->to.track->source});
     int64_t raw = tl_flow_raw_latency(flow);
     row->least = TL_MIN(row->least, raw);
     row->correction = correction;
@@ -66,15 +59,22 @@ void tl_traffic_add(struct tl_traffic *traffic, const struct tl_flow *flow, int6
     add_known(&row->wait, flow->message.wait);
 }
 
-void tl_traffic_unpaired(struct tl_traffic *traffic, const struct tl_end *end, int change)
+struct tl_unpaired tl_unpaired_of(struct tl_catalog *catalog, const struct tl_end *end, int change)
 {
     const struct tl_source *source = end->track->source;
     struct tl_message message = TL_NO_MESSAGE;
-    tl_end_message(traffic->catalog, end, &message);
-    struct row *row = row_of(traffic, (struct route){message.edge, end->name, end->cat_json,
-                                                     end->role == TL_RECV ? NULL : source,
-                                                     end->role == TL_RECV ? source : NULL});
-    *(end->ambiguous ? &row->ambiguous : &row->lone) += change;
+    tl_end_message(catalog, end, &message);
+    return (struct tl_unpaired){{message.edge, end->name, end->cat_json,
+                                 end->role == TL_RECV ? NULL : source,
+                                 end->role == TL_RECV ? source : NULL},
+                                end->ambiguous,
+                                change};
+}
+
+void tl_traffic_unpaired(struct tl_traffic *traffic, const struct tl_unpaired *unpaired)
+{
+    struct row *row = row_of(traffic, unpaired->route);
+    *(unpaired->ambiguous ? &row->ambiguous : &row->lone) += unpaired->change;
 }
 
 void tl_traffic_merge(struct tl_traffic *traffic, struct tl_fields *result,
@@ -84,11 +84,11 @@ void tl_traffic_merge(struct tl_traffic *traffic, struct tl_fields *result,
     struct tl_str edge = tl_field_text(result, "edge"), name = tl_field_text(result, "name"),
                   cat = tl_field_json(result, "cat");
     struct row *row =
-        row_of(traffic, (struct route){edge.p ? tl_catalog_edge(catalog, edge) : NULL,
-                                       name.p ? tl_catalog_name(catalog, name) : NULL,
-                                       cat.p ? tl_catalog_name(catalog, cat) : NULL,
-                                       tl_field_source(catalog, result, "from_source"),
-                                       tl_field_source(catalog, result, "to_source")});
+        row_of(traffic, (struct tl_route){edge.p ? tl_catalog_edge(catalog, edge) : NULL,
+                                          name.p ? tl_catalog_name(catalog, name) : NULL,
+                                          cat.p ? tl_catalog_name(catalog, cat) : NULL,
+                                          tl_field_source(catalog, result, "from_source"),
+                                          tl_field_source(catalog, result, "to_source")});
     tl_distribution_read(&row->latency, result);
     add_known(&row->records, tl_field_int(result, "records", TL_NONE));
     add_known(&row->bytes, tl_field_int(result, "bytes", TL_NONE));
@@ -124,8 +124,8 @@ static int compare_keys(const void *a, const void *b)
 
 static int by_route(const void *a, const void *b)
 {
-    const struct route *x = &(*(struct row *const *)a)->route,
-                       *y = &(*(struct row *const *)b)->route;
+    const struct tl_route *x = &(*(struct row *const *)a)->route,
+                          *y = &(*(struct row *const *)b)->route;
     const void *const pairs[][2] = {{x->edge, y->edge},
                                     {x->name, y->name},
                                     {x->cat_json, y->cat_json},
@@ -139,7 +139,7 @@ static int by_route(const void *a, const void *b)
 
 static void write_row(struct tl_buf *out, struct row *row)
 {
-    const struct route *route = &row->route;
+    const struct tl_route *route = &row->route;
     int64_t ambiguous = TL_MAX(row->ambiguous, 0), unpaired = TL_MAX(row->lone, 0) + ambiguous;
     if (!row->latency.count && !unpaired)
         return;

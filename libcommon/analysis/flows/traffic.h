@@ -4,6 +4,22 @@
 #include "analysis/flows/flow.h"
 #include "base/distribution.h"
 
+/* An unpaired send has no `to`, and an unpaired receive no `from`. */
+struct tl_route {
+    const struct tl_edge *edge;
+    const struct tl_key *name, *cat_json; /* unless there is an edge */
+    const struct tl_source *from, *to;
+};
+
+/* A change in the count of unpaired ends. */
+struct tl_unpaired {
+    struct tl_route route;
+    bool ambiguous;
+    int change;
+};
+
+struct tl_unpaired tl_unpaired_of(struct tl_catalog *catalog, const struct tl_end *end, int change);
+
 /* Zero but for the catalog is empty. */
 struct tl_traffic {
     struct tl_catalog *catalog;
@@ -13,8 +29,7 @@ struct tl_traffic {
 
 /* `correction` is the clocks' for this flow's sources. */
 void tl_traffic_add(struct tl_traffic *traffic, const struct tl_flow *flow, int64_t correction);
-/* Counts an unpaired end; with `change` -1, takes back an earlier count of it. */
-void tl_traffic_unpaired(struct tl_traffic *traffic, const struct tl_end *end, int change);
+void tl_traffic_unpaired(struct tl_traffic *traffic, const struct tl_unpaired *unpaired);
 /* Merges an earlier `flow_stat`, which also bounds the clocks. */
 void tl_traffic_merge(struct tl_traffic *traffic, struct tl_fields *result,
                       struct tl_clocks *clocks);

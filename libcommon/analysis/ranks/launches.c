@@ -13,6 +13,7 @@ struct stream {
     uint64_t key; /* the index of its track */
     const struct tl_track *track;
     int64_t busy;
+    bool has_calls;
     TL_VEC(struct share) by_pass;
 };
 
@@ -20,6 +21,10 @@ struct following {
     struct tl_rank *rank;
     TL_ROWS(struct stream) streams;
     struct tl_map calls; /* by track and time */
+    /* Of the latest launch, as the next is nearly always like it. */
+    const struct tl_track *thread;
+    struct stream *stream;
+    size_t begun;
 };
 
 static uint64_t place_of(const struct tl_end *end)
@@ -27,20 +32,41 @@ static uint64_t place_of(const struct tl_end *end)
     return end->track->id.index * 0x9E3779B97F4A7C15U + (uint64_t)end->ts;
 }
 
+static size_t passes_begun(struct following *following, int64_t ts)
+{
+    const struct tl_rank *rank = following->rank;
+    size_t begun = following->begun;
+    if ((begun && rank->passes.at[begun - 1].ts > ts) ||
+        (begun < rank->passes.n && rank->passes.at[begun].ts <= ts))
+        following->begun = tl_passes_begun(rank, ts, false);
+    return following->begun;
+}
+
+static struct stream *stream_of(struct following *following, const struct tl_track *track)
+{
+    if (!following->stream || following->stream->track != track) {
+        following->stream = TL_ROW(following->streams, track->id.index);
+        following->stream->track = track;
+    }
+    return following->stream;
+}
+
 static void on_launch(void *context, const struct tl_end *launch, const struct tl_end *work)
 {
     struct following *following = context;
     const struct tl_rank *rank = following->rank;
     if (work->track->kind != TL_TRACK_DEVICE ||
-        !tl_map_get(&rank->pass_threads, launch->track->id.index) ||
-        tl_map_get(&following->calls, place_of(work)))
+        (launch->track != following->thread &&
+         !tl_map_get(&rank->pass_threads, launch->track->id.index)))
         return;
-    size_t begun = tl_passes_begun(rank, launch->ts, false);
+    following->thread = launch->track;
+    struct stream *stream = stream_of(following, work->track);
+    if (stream->has_calls && tl_map_get(&following->calls, place_of(work)))
+        return;
+    size_t begun = passes_begun(following, launch->ts);
     const struct tl_pass *pass = begun ? &rank->passes.at[begun - 1] : NULL;
     if (!pass || pass->on_device || launch->ts > pass->ts + pass->dur)
         return;
-    struct stream *stream = TL_ROW(following->streams, work->track->id.index);
-    stream->track = work->track;
     struct share *share = TL_SLOT(stream->by_pass, begun - 1);
     int64_t end = work->ts + work->dur;
     *share = share->busy ? (struct share){TL_MIN(share->ts, work->ts), TL_MAX(share->end, end),
@@ -66,8 +92,10 @@ static void place_passes(struct tl_rank *rank, struct stream *stream)
 void tl_launches_settle(struct tl_ranks *ranks, struct tl_rank *rank)
 {
     struct following following = {.rank = rank};
-    TL_EACH (call, rank->calls)
+    TL_EACH (call, rank->calls) {
         tl_map_put(&following.calls, place_of(&call->end), call);
+        stream_of(&following, call->end.track)->has_calls = true;
+    }
     tl_match_within_source(ranks, &rank->other_ends, on_launch, &following);
     struct stream *busiest = NULL;
     TL_EACH (stream, following.streams)
