@@ -10,6 +10,7 @@ struct tl_belt {
     pthread_cond_t moved;
     size_t sent, taken;
     bool is_stopping;
+    TL_VEC(struct tl_buf) spares;
     struct tl_buf batches[]; /* a ring */
 };
 
@@ -26,6 +27,7 @@ static void *carry(void *context)
         pthread_mutex_unlock(&belt->lock);
         belt->conveyor.take(belt->conveyor.context, batch);
         pthread_mutex_lock(&belt->lock);
+        *TL_APPEND(belt->spares) = *batch;
         belt->taken++;
         pthread_cond_signal(&belt->moved);
     }
@@ -53,10 +55,8 @@ void tl_conveyor_send(struct tl_conveyor *conveyor)
         pthread_mutex_lock(&belt->lock);
         while (belt->sent - belt->taken == conveyor->most_waiting)
             pthread_cond_wait(&belt->moved, &belt->lock);
-        struct tl_buf *place = &belt->batches[belt->sent++ % conveyor->most_waiting],
-                      spent = *place;
-        *place = conveyor->batch;
-        conveyor->batch = spent;
+        belt->batches[belt->sent++ % conveyor->most_waiting] = conveyor->batch;
+        conveyor->batch = belt->spares.n ? belt->spares.at[--belt->spares.n] : (struct tl_buf){0};
         pthread_mutex_unlock(&belt->lock);
         pthread_cond_signal(&belt->moved);
     } else {
@@ -74,8 +74,9 @@ void tl_conveyor_finish(struct tl_conveyor *conveyor)
         pthread_mutex_unlock(&belt->lock);
         pthread_cond_signal(&belt->moved);
         pthread_join(belt->thread, NULL);
-        for (size_t i = 0; i < conveyor->most_waiting; i++)
-            tl_buf_free(&belt->batches[i]);
+        TL_EACH (spare, belt->spares)
+            tl_buf_free(spare);
+        free(belt->spares.at);
         free(belt);
         conveyor->belt = NULL;
     }

@@ -2,7 +2,7 @@
 
 #include "analysis/stages.h"
 
-enum { BATCH_BYTES = 256 << 10, MOST_WAITING = 16, FETCHED_AHEAD = 8 };
+enum { BATCH_BYTES = 256 << 10, MOST_WAITING = 48, FETCHED_AHEAD = 8 };
 
 /* The second thread reads nothing of the catalog but what can no longer change: ids, and the
  * source of a track that has had events. */

@@ -12,6 +12,7 @@ struct gradients {
     size_t n, cap;
     struct tl_rank *rank;
     bool are_wanted;
+    const struct tl_track *threads[2]; /* of the latest */
 };
 
 void tl_pass_read(struct tl_ranks *ranks, struct tl_rank *rank, struct tl_fields *fields,
@@ -46,8 +47,12 @@ static void on_gradient(void *context, const struct tl_end *send, const struct t
 {
     struct gradients *gradients = context;
     struct tl_rank *rank = gradients->rank;
-    tl_map_put(&rank->pass_threads, send->track->id.index, rank);
-    tl_map_put(&rank->pass_threads, recv->track->id.index, rank);
+    if (send->track != gradients->threads[0] || recv->track != gradients->threads[1]) {
+        gradients->threads[0] = send->track;
+        gradients->threads[1] = recv->track;
+        tl_map_put(&rank->pass_threads, send->track->id.index, rank);
+        tl_map_put(&rank->pass_threads, recv->track->id.index, rank);
+    }
     if (gradients->are_wanted)
         *TL_APPEND(*gradients) =
             (struct tl_gradient){.forward = extent_of(send), .backward = extent_of(recv)};

@@ -107,7 +107,9 @@ bool tl_ranks_take_end(struct tl_ranks *ranks, const struct tl_end *end)
     if (TL_LIKELY(!is_call && !is_gradient && !ranks->groups.all.n) || (!is_call && end->counted) ||
         end->dur > TL_LATEST / 2 || end->ts > TL_LATEST / 2 || end->ts < -TL_LATEST / 2)
         return false;
-    struct tl_rank *rank = tl_rank_of(ranks, end->track->source);
+    if (TL_UNLIKELY(!ranks->latest || ranks->latest->source != end->track->source))
+        ranks->latest = tl_rank_of(ranks, end->track->source);
+    struct tl_rank *rank = ranks->latest;
     if (!is_call && !is_gradient && !rank->has_groups)
         return false;
     rank->is_fresh |= !end->counted;

@@ -101,6 +101,7 @@ struct tl_ranks {
 
     TL_VEC(struct tl_rank *) by_source; /* with gaps */
     TL_VEC(struct tl_rank *) sorted;    /* by run and rank, once the input has ended */
+    struct tl_rank *latest;             /* to have had an end */
     struct tl_table groups, collectives;
     struct tl_arena texts;
     struct tl_buf members;
