@@ -93,6 +93,27 @@ load training
     done
 }
 
+@test "the batches of an interleaved pipeline get arrows round the ring, and wait for the peer that came last" {
+    routes='map([.from_source[-1:], .to_source[-1:], .from_ts % 1e9, .to_ts % 1e9]) | sort'
+    # size chunks microbatches messages: 2 steps * 2 ways * microbatches * (size * chunks - 1)
+    for shape in '2 2 4 48' '3 3 3 96' '4 2 8 224'; do
+        read -r size chunks microbatches count <<<"$shape"
+        options=(--shape "$size" 1 1 --chunks "$chunks" --microbatches "$microbatches" --slow 1)
+        construct ascend-json "run$size" --batched "${options[@]}"
+        construct nccl "recorded$size" "${options[@]}"
+        paired "run$size" >out
+        paired "recorded$size" >known
+        same "$(messages '[length, (map(.inferred) | all)]' <out)" "[$count,true]"
+        same "$(messages "$routes" <out)" "$(messages "$routes" <known)"
+    done
+    same "$(pick rank_stat 'select(.stage == 0 or .stage == 2) | .peers[.peer_waits | index(max)]' <out)" '[1,1,1,1]'
+    same "$(pick rank_stat 'select(.stage == 0 or .stage == 2) | .peers[.peer_waits | index(max)]' <known)" '[1,1,1,1]'
+    # Batches that never meet cannot have held one another's messages.
+    file=run4/host_2_ascend_pt/ASCEND_PROFILER_OUTPUT/trace_view.json
+    jq 'map(if .name | startswith("hcom_batch") then .dur = 1 else . end)' "$file" >short && mv short "$file"
+    same "$(paired run4 | messages 'map(.from_source[-1:] + .to_source[-1:]) | unique')" '["01","03","10","30"]'
+}
+
 @test "a pass keeps its host's times, and is followed to where the device ran it" {
     construct nccl run --shape 2 1 1 --steps 1
     same "$(paired run | pick pass 'select(.source == "run/rank0" and .microbatch == 0) | [.ts, .dur, .device_ts, .device_dur]' |
@@ -115,7 +136,9 @@ load training
     construct gloo unnamed --shape 2 2 1 --no-names --slow 1
     construct ascend-db batched --shape 3 1 1 --batched
     construct ascend-summary exchanged --shape 2 1 1 --batched
-    for run in recorded inferred unnamed batched exchanged; do
+    construct ascend-json ring --shape 3 1 1 --chunks 2 --microbatches 3 --batched --slow 1
+    construct nccl coalesced --shape 3 1 1 --chunks 2 --microbatches 6 --slow 1
+    for run in recorded inferred unnamed batched exchanged ring coalesced; do
         tl-decode "$run" | stages >whole
         for file in "$run"/*; do tl-decode "$file" | stages; done | stages >merged
         diff <(results <whole) <(results <merged)

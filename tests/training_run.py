@@ -2,7 +2,8 @@
 
 A forward pass takes 1,000 us and a backward pass 2,000, times --factor on the --slow ranks. A message
 arrives 10 us after it is sent. Each step ends with an all-reduce among the replicas of a stage, or
-without any, among the stages.
+without any, among the stages. With --chunks, each rank has that many stages and the schedule is
+interleaved.
 """
 import argparse
 import json
@@ -13,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 Event = dict[str, Any]
+Work = tuple[str, int, int]  # F or B, the stage and the microbatch
 FORWARD, BACKWARD, TRANSFER, POST, REDUCE, ELEMENTS = 1000, 2000, 10, 4, 100, 256
 ASCEND_EPOCH_US = 1_736_400_000_000_000
 
@@ -23,6 +25,7 @@ class Item:
     start: float
     end: float
     number: int  # the step, the microbatch or the peer
+    chunk: int = 0  # which of its rank's stages a pass is in
 
 
 @dataclass
@@ -32,8 +35,8 @@ class Rank:
     items: list[Item] = field(default_factory=list)
     now: float = 1000
 
-    def add(self, kind: str, end: float, number: int) -> None:
-        self.items.append(Item(kind, self.now, end, number))
+    def add(self, kind: str, end: float, number: int, chunk: int = 0) -> None:
+        self.items.append(Item(kind, self.now, end, number, chunk))
         self.now = end + POST
 
 
@@ -43,6 +46,10 @@ def schedule(stage: int, stages: int, microbatches: int) -> list[tuple[str, int]
     for m in range(microbatches):
         order += [("F", m + ahead)] * (m + ahead < microbatches) + [("B", m)]
     return order
+
+
+def length_of(kind: str, rank: Rank, args: argparse.Namespace) -> int:
+    return (args.factor if rank.number in args.slow else 1) * (FORWARD if kind == "F" else BACKWARD)
 
 
 def run_pipeline(ranks: list[Rank], args: argparse.Namespace) -> None:
@@ -58,12 +65,49 @@ def run_pipeline(ranks: list[Rank], args: argparse.Namespace) -> None:
                         break
                     rank.add("recv", max(rank.now + POST, arrivals[stage, kind, microbatch]),
                              ranks[stage - onward].number)
-                factor = args.factor if rank.number in args.slow else 1
-                rank.add(kind, rank.now + factor * (FORWARD if kind == "F" else BACKWARD), microbatch)
+                rank.add(kind, rank.now + length_of(kind, rank, args), microbatch)
                 if 0 <= stage + onward < len(ranks):
                     arrivals[stage + onward, kind, microbatch] = rank.now + TRANSFER
                     rank.add("send", rank.now + POST, ranks[stage + onward].number)
                 todo[stage].pop(0)
+
+
+def interleaved(place: int, size: int, args: argparse.Namespace) -> list[list[Work]]:
+    """Megatron's order: runs of passes, with a batch before the first, between each two and after the last."""
+    order = [(turn, first + m) for first in range(0, args.microbatches, size)
+             for turn in range(args.chunks) for m in range(size)]
+    forward = [("F", turn * size + place, m) for turn, m in order]
+    backward = [("B", (args.chunks - 1 - turn) * size + place, m) for turn, m in order]
+    ahead = min((size - 1 - place) * 2 + (args.chunks - 1) * size, len(order))
+    return ([[work] for work in forward[:ahead]] + [list(pair) for pair in zip(forward[ahead:], backward)]
+            + [[work] for work in backward[len(order) - ahead:]])
+
+
+def run_ring(ranks: list[Rank], args: argparse.Namespace) -> None:
+    """A batch ends once the batches at the other end of all its messages have started."""
+    size, stages = len(ranks), len(ranks) * args.chunks
+    todo = [[[], *interleaved(place, size, args), []] for place in range(size)]
+    posted: dict[tuple[str, Work], float] = {}
+    while any(len(runs) > 1 for runs in todo):
+        for rank, runs in zip(ranks, todo):
+            if len(runs) < 2:
+                continue
+            onward = {"F": 1, "B": -1}
+            # A message is known by the pass that needs it.
+            parts = ([("send", (kind, stage + onward[kind], m), stage + onward[kind]) for kind, stage, m in runs[0]]
+                     + [("recv", (kind, stage, m), stage - onward[kind]) for kind, stage, m in runs[1]])
+            parts = [part for part in parts if 0 <= part[2] < stages]
+            posted |= {(role, work): rank.now for role, work, _ in parts}
+            others = [("recv" if role == "send" else "send", work) for role, work, _ in parts]
+            if not all(other in posted for other in others):
+                continue
+            if parts:
+                end = max([rank.now] + [posted[other] for other in others]) + TRANSFER
+                rank.items += [Item(role, rank.now, end, ranks[stage % size].number) for role, _, stage in parts]
+                rank.now = end + POST
+            runs.pop(0)
+            for kind, stage, m in runs[0]:
+                rank.add(kind, rank.now + length_of(kind, rank, args), m, stage // size)
 
 
 def simulate(args: argparse.Namespace) -> list[Rank]:
@@ -76,7 +120,7 @@ def simulate(args: argparse.Namespace) -> list[Rank]:
     for step in range(1, args.steps + 1):
         start = ranks[0].now
         for first in range(width):
-            run_pipeline(ranks[first::width], args)
+            (run_ring if args.chunks > 1 else run_pipeline)(ranks[first::width], args)
         ends = [max(ranks[replica].now for replica in rank.groups["dp" if data > 1 else "pp"]) + REDUCE
                 for rank in ranks]
         for rank, end in zip(ranks, ends):
@@ -120,7 +164,7 @@ def host_events(items: list[Item], operators: int) -> list[Event]:
             forward = item.kind == "F"
             events += [span("cpu_op", "aten::mm" if forward else "MmBackward0", start, end),
                        {"ph": "s" if forward else "f", "bp": "e", "cat": "fwdbwd", "name": "fwdbwd",
-                        "id": (step * 1000 + item.number) * operators
+                        "id": ((item.chunk * 1000 + step) * 1000 + item.number) * operators
                         + (i if forward else operators - 1 - i),
                         "pid": 100, "tid": 100, "ts": start}]
     return events
@@ -149,7 +193,7 @@ def nccl_events(rank: Rank, peers: bool, operators: int) -> list[Event]:
         events.extend([span("cuda_runtime", "cudaLaunchKernel", at + 0.25, at + 0.5, link),
                        span("kernel", name, start, end, link | {"device": 0, "stream": stream}, (0, stream))])
 
-    for item, host in zip(rank.items, run_ahead(rank.items)):
+    for item, after, host in zip(rank.items, rank.items[1:], run_ahead(rank.items)):
         if item.kind in "FB":
             for i in range(operators):
                 launch(f"sgemm_{i % 16}", part_of(host, i, operators)[0], *part_of(item, i, operators), 7)
@@ -161,6 +205,8 @@ def nccl_events(rank: Rank, peers: bool, operators: int) -> list[Event]:
             if group == "pp" and peers:
                 call["Dst Rank" if item.kind == "send" else "Src Rank"] = item.number
             events.append(span("cpu_op", "record_param_comms", host.start, host.start + 0.75, call))
+            if after.start == item.start and after.kind != "step":  # they share a kernel
+                continue
             launch("ncclDevKernel_AllReduce" if group == "dp" else "ncclDevKernel_SendRecv",
                    host.start, item.start, item.end, 20)
     return events
@@ -184,9 +230,13 @@ def write_pytorch(rank: Rank, world: int, path: Path, args: argparse.Namespace) 
 
 
 def in_batches(items: list[Item]) -> list[Item]:
-    """As Megatron does: a send shares one operator with the receive from the same peer that follows it."""
+    """As Megatron does: messages that start together share one operator, as does a send with the receive
+    from the same peer that follows it."""
     batched: list[Item] = []
     for item in items:
+        if item.kind in ("send", "recv") and batched and batched[-1].start == item.start:
+            batched[-1] = replace(item, kind="batch")
+            continue
         if item.kind == "recv" and batched and (batched[-1].kind, batched[-1].number) == ("send", item.number):
             item = replace(item, start=batched.pop().start)
         batched.append(item)
@@ -308,6 +358,7 @@ def main() -> None:
     parser.add_argument("--shape", type=int, nargs=3, default=[4, 1, 1], metavar=("PP", "DP", "TP"))
     parser.add_argument("--steps", type=int, default=2)
     parser.add_argument("--microbatches", type=int, default=4)
+    parser.add_argument("--chunks", type=int, default=1, help="stages on each rank")
     parser.add_argument("--operators", type=int, default=2, help="in each pass")
     parser.add_argument("--slow", type=int, nargs="*", default=[])
     parser.add_argument("--factor", type=int, default=3)

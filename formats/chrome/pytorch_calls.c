@@ -200,6 +200,19 @@ static void on_described(struct gathering *gathering, struct rank_call call)
     *TL_APPEND(gathering->pending) = call;
 }
 
+static bool receives_from_several(const struct gathering *gathering)
+{
+    int64_t peer = TL_NONE;
+    TL_EACH (call, gathering->pending) {
+        if (call->role != TL_RECV || call->peer == TL_NONE)
+            continue;
+        if (peer != TL_NONE && peer != call->peer)
+            return true;
+        peer = call->peer;
+    }
+    return false;
+}
+
 static void on_kernel(struct gathering *gathering, const struct chrome_held *kernel)
 {
     struct rank_call own;
@@ -213,7 +226,9 @@ static void on_kernel(struct gathering *gathering, const struct chrome_held *ker
     } else if (!gathering->pending.n) { /* nothing is known of it, but that it takes time */
         *TL_APPEND(gathering->pending) = call_of(kernel, TL_NO_STR);
     }
+    bool has_several_peers = receives_from_several(gathering);
     TL_EACH (call, gathering->pending) {
+        call->is_batched = has_several_peers;
         call->is_bound = false;
         call->track = kernel->track;
         call->ts = kernel->ts;

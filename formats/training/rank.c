@@ -276,6 +276,8 @@ static struct tl_str members_of(const struct rank *rank, const struct rank_call 
     tl_put_int(out, "place", call->place);
     tl_put_int(out, "tag", call->tag);
     tl_put_int(out, "bytes", call->bytes);
+    if (call->is_batched)
+        tl_put_bool(out, "batched", true);
     if (call->inferred)
         tl_put_bool(out, "inferred", true);
     return tl_buf_text(out);

@@ -17,9 +17,10 @@ struct rank_group {
 /* One rank's part in a message or collective. Unknown numbers are TL_NONE. */
 struct rank_call {
     enum tl_role role;
-    bool is_p2p;   /* always for a send or receive; also for a batch of them */
-    bool is_bound; /* to the innermost span at `ts`, which gives it its lane */
-    bool inferred; /* `peer` is a guess, or for a collective, `group`; or its turn is */
+    bool is_p2p;     /* always for a send or receive; also for a batch of them */
+    bool is_bound;   /* to the innermost span at `ts`, which gives it its lane */
+    bool inferred;   /* `peer` is a guess, or for a collective, `group`; or its turn is */
+    bool is_batched; /* with receives from several peers, any of which it may have waited for */
     uint32_t track;
     int64_t ts, dur, launched;
     const struct tl_label *name;

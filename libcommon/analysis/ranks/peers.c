@@ -3,7 +3,8 @@
  * their peer's place, but not in which group.
  *
  * The guesses between two ranks stand or fall together: in each direction the k-th send and the
- * k-th receive must be in one step, and no receive may end before its send starts. */
+ * k-th receive must be in one step, and no receive may end before its send starts. In a ring, where
+ * a receive could have been posted batches earlier, the two batches must also overlap. */
 #include "analysis/ranks/state.h"
 
 struct guess {
@@ -111,16 +112,22 @@ static int by_channel(const void *a, const void *b)
     return tl_str_compare(x->call->end.key_json, y->call->end.key_json);
 }
 
+static bool ends_before(const struct tl_end *one, const struct tl_end *other)
+{
+    return (__int128)one->track->source->origin + one->ts + one->dur <
+           (__int128)other->track->source->origin + other->ts;
+}
+
 /* `guesses` are one direction's sends, then its receives. */
 static bool holds(const struct guess *guesses, size_t count)
 {
     for (size_t k = 0; k < count / 2; k++) {
         const struct tl_end *send = &guesses[k].call->end,
                             *recv = &guesses[count / 2 + k].call->end;
+        bool is_in_ring = guesses[k].call->is_batched && guesses[k].call->place != TL_NONE;
         if (send->role != TL_SEND || recv->role != TL_RECV || send->step != recv->step ||
-            guesses[k].call->tag != guesses[count / 2 + k].call->tag ||
-            (__int128)send->track->source->origin + send->ts >
-                (__int128)recv->track->source->origin + recv->ts + recv->dur)
+            guesses[k].call->tag != guesses[count / 2 + k].call->tag || ends_before(recv, send) ||
+            (is_in_ring && ends_before(send, recv)))
             return false;
     }
     return count % 2 == 0;

@@ -84,6 +84,7 @@ void tl_match_within_source(struct tl_ranks *ranks, struct tl_ends *ends,
 static void pass_call_on(struct tl_ranks *ranks, struct tl_rank *rank, const struct tl_call *call)
 {
     struct tl_calls *held = NULL;
+    rank->has_batched |= call->is_batched;
     if (call->end.role != TL_COLLECTIVE)
         held = call->inferred || call->peer == TL_NONE ? &rank->guesses : NULL;
     else if (call->is_p2p)
@@ -212,14 +213,17 @@ void tl_ranks_release_ends(struct tl_ranks *ranks)
     tl_ungrouped_match(ranks);
 }
 
-/* A recorded peer was charged when the source ended. */
+/* A recorded peer was charged when the source ended, unless it shares a batch with others. */
 static bool charge_peer(struct tl_ranks *ranks, const struct tl_end *end,
                         const struct tl_end *other)
 {
     struct tl_rank *rank = tl_rank_of(ranks, end->track->source);
-    if (rank->guesses.n || rank->batches.n) {
+    if (rank->guesses.n || rank->batches.n || rank->has_batched) {
         struct tl_call call = tl_call_read(ranks, end);
-        if ((call.inferred || call.peer == TL_NONE) && call.wait != TL_NONE)
+        if (call.is_batched && call.wait != TL_NONE)
+            *TL_APPEND(rank->batch_waits) = (struct tl_batch_wait){end->step, end->ts, call.wait,
+                                                                   other->ts, other->track->source};
+        else if ((call.inferred || call.peer == TL_NONE) && call.wait != TL_NONE)
             tl_wait_for_peer(tl_rank_step(rank, end->step), other->track->source->rank, call.wait);
     }
     return rank->is_chosen || !ranks->sorted.n;
@@ -235,6 +239,8 @@ bool tl_ranks_on_pair(struct tl_ranks *ranks, const struct tl_end *send, const s
 
 void tl_ranks_write(struct tl_ranks *ranks, const struct tl_clocks *clocks, struct tl_buf *out)
 {
+    TL_EACH (rank, ranks->sorted)
+        tl_batches_charge(*rank, clocks);
     tl_layout_pipelines(ranks);
     tl_stragglers_write(ranks, out);
     TL_EACH (rank, ranks->sorted) {
@@ -261,6 +267,7 @@ void tl_ranks_free(struct tl_ranks *ranks)
         free(rank->passes.at);
         free(rank->guesses.at);
         free(rank->batches.at);
+        free(rank->batch_waits.at);
         free(rank->ungrouped.at);
         free(rank->groups.at);
         free(rank);

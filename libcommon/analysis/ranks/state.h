@@ -49,6 +49,12 @@ struct tl_peer_wait {
     int64_t peer, wait;
 };
 
+/* A message of a batch, once it is paired. */
+struct tl_batch_wait {
+    int64_t step, ts, wait, peer_ts;
+    const struct tl_source *peer;
+};
+
 /* One step of one rank: a `rank_stat`. */
 struct tl_rank_step {
     int64_t step, ts, dur, forward, backward, overlapped, wait, p2p_wait;
@@ -83,6 +89,8 @@ struct tl_rank {
 
     /* Until the input ends. `guesses` are messages whose peer is inferred, or is still to be. */
     struct tl_calls guesses, batches, ungrouped;
+    bool has_batched;
+    TL_VEC(struct tl_batch_wait) batch_waits;
 
     TL_VEC(struct tl_group *) groups; /* with other ranks; no two have the same members */
     const struct tl_group *declared;  /* its pipeline, if a `group` says so */
@@ -156,6 +164,8 @@ void tl_launches_settle(struct tl_ranks *ranks, struct tl_rank *rank);
 void tl_batches_split(struct tl_rank *rank);
 /* Releases every rank's `batches`, paired where two have one key. */
 void tl_batches_pair(struct tl_ranks *ranks);
+/* Charges the wait in each batch to the peer that came last. */
+void tl_batches_charge(struct tl_rank *rank, const struct tl_clocks *clocks);
 
 /* ungrouped.c: releases every rank's `ungrouped`, as collectives where their group is found. */
 void tl_ungrouped_match(struct tl_ranks *ranks);

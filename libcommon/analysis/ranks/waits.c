@@ -135,7 +135,7 @@ static void add_call(struct tl_rank_step *step, const struct tl_call *call)
     step->p2p_wait += call->is_p2p ? call->wait : 0;
     step->has_p2p |= call->is_p2p;
     if (!call->inferred)
-        tl_wait_for_peer(step, call->peer, call->wait);
+        tl_wait_for_peer(step, call->peer, call->is_batched ? 0 : call->wait);
     if (!call->is_p2p && call->wait <= step->dur / VISIBLE_PART)
         return;
     enum { SEND, RECEIVE, BATCH, COLLECTIVE };
