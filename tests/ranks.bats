@@ -82,6 +82,34 @@ load training
     same "$(paired run | pick collective .count) $(paired run | pick endpoint .role | jq length)" '[] 8'
 }
 
+# gloo_run GROUPS CALLS: four ranks on one host. CALLS gives each [name, tid, start, end], in ms, from its rank.
+gloo_run() {
+    rm -rf run && mkdir run
+    for rank in 0 1 2 3; do
+        jq -n --argjson rank "$rank" --argjson groups "$1" '{host_name: "host",
+            distributedInfo: {rank: $rank, world_size: 4, pg_config: [[[0, 1, 2, 3]] + $groups | to_entries[] |
+                select(.value | index($rank)) | {pg_name: "\(.key)", ranks: .value}]},
+            traceEvents: [["ProfilerStep#1", 1, 0, 999], ($rank | '"$2"' | .[0] |= "gloo:" + .) |
+                {ph: "X", cat: "user_annotation", name: .[0], pid: 1, tid: .[1], ts: (.[2] * 1000), dur: ((.[3] - .[2]) * 1000)}]}' \
+            >"run/$rank.json"
+    done
+    paired run | pick collective '"\(.name[5:]) \(.sources | map(.[-1:]) | add) \(.last[-1:]) \(.wait / 1e6)"' | jq -r 'sort | join(", ")'
+}
+
+@test "a collective of all ranks is told from smaller ones by their threads, or by a rank that all wait for" {
+    pairs='[[0,1],[2,3]]' mesh='[[0,1],[2,3],[0,2],[1,3]]'
+    # Each pair reduces and broadcasts at a time of its own, on threads 20 and 21.
+    own='(. / 2 | floor * 50) as $at | ["all_reduce", 20, $at + . % 2, $at + 9], ["broadcast", 21, $at + 10 + . % 2, $at + 19]'
+    found='broadcast 01 1 1, broadcast 23 3 1'
+    same "$(gloo_run "$pairs" "($own), [\"barrier\", 10, 100 + ., 110]")" "all_reduce 01 1 1, all_reduce 23 3 1, barrier 0123 3 6, $found"
+    # The barrier might as well be those of 0 and 2 and of 1 and 3, even if both of 2 and 3 are late.
+    same "$(gloo_run "$mesh" "($own), [\"barrier\", 10, 100 + ., 110]")" "all_reduce 01 1 1, all_reduce 23 3 1, $found"
+    same "$(gloo_run "$mesh" '["barrier", 10, (if . < 2 then 100 else 200 end), 202]')" ''
+    # Rank 0 leaves the broadcast before rank 1 has come; only rank 3 waits.
+    same "$(gloo_run "$mesh" '["barrier", 10, (if . == 3 then 200 else 100 end), 202],
+        ["broadcast", 11] + [[300, 301], [350, 355], [300, 302], [300, 356]][.]')" 'barrier 0123 3 300, broadcast 0123 1 50'
+}
+
 @test "batches of messages get their arrows from the passes around them" {
     for form in ascend-json ascend-db; do
         construct "$form" "$form" --batched --slow 2

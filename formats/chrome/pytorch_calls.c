@@ -44,6 +44,7 @@ static struct rank_call call_of(const struct chrome_held *span, struct tl_str op
     call.dur = span->dur;
     call.name = span->name;
     call.is_bound = true;
+    call.is_rooted = rank_is_rooted(operation);
     return call;
 }
 
@@ -58,16 +59,15 @@ static void assume_world(struct gathering *gathering, struct rank_call *call)
     call->inferred = !call->is_p2p && call->group && !call->group->ranks.n;
 }
 
-/* Among several groups, its own may still be found if no member can finish early. */
+/* Among several groups, its own may still be found from the other ranks' calls. */
 static void add_gloo_collective(struct gathering *gathering, struct rank_call call,
                                 struct tl_str operation)
 {
     assume_world(gathering, &call);
-    call.awaits_group = gathering->rank->has_subgroups &&
-                        (tl_str_find(operation, "all_") || tl_str_is(operation, "barrier"));
-    if (call.awaits_group) /* in the others, members may bring different sizes */
-        call.key =
-            tl_hash(tl_str_is(operation, "all_reduce") ? (uint64_t)call.bytes : 0, operation);
+    /* In the others, members may bring different sizes. */
+    bool is_sized = tl_str_is(operation, "all_reduce") || tl_str_is(operation, "broadcast");
+    if ((call.awaits_group = gathering->rank->has_subgroups))
+        call.key = tl_hash(is_sized ? (uint64_t)call.bytes : 0, operation);
     *TL_APPEND(gathering->rank->calls) = call;
 }
 

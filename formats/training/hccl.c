@@ -63,6 +63,7 @@ void ascend_describe_call(struct rank *rank, struct rank_call *call, struct tl_s
                  : starts_in_any_case(kind, "rec") ? TL_RECV
                                                    : TL_COLLECTIVE;
     call->is_p2p = call->role != TL_COLLECTIVE || starts_in_any_case(kind, "batchsendrecv");
+    call->is_rooted = rank_is_rooted(gap && gap >= kind.p ? tl_str_between(kind.p, gap) : kind);
     call->key_restarts = true;
     const struct rank_group *own = find_group(rank, group, digits),
                             *pipeline = rank_group_of_kind(rank, "pipeline");

@@ -117,6 +117,12 @@ int64_t rank_bytes(struct tl_str type, int64_t count)
     return TL_NONE;
 }
 
+bool rank_is_rooted(struct tl_str operation)
+{
+    return is_word(operation, "broadcast") || is_word(operation, "reduce") ||
+           is_word(operation, "gather") || is_word(operation, "scatter");
+}
+
 int64_t rank_take_number(struct tl_str *text)
 {
     enum { MOST_DIGITS = 15 };
@@ -276,6 +282,8 @@ static struct tl_str members_of(const struct rank *rank, const struct rank_call 
     tl_put_int(out, "place", call->place);
     tl_put_int(out, "tag", call->tag);
     tl_put_int(out, "bytes", call->bytes);
+    if (call->is_rooted)
+        tl_put_bool(out, "rooted", true);
     if (call->is_batched)
         tl_put_bool(out, "batched", true);
     if (call->inferred)

@@ -27,7 +27,8 @@ struct rank_call {
     const struct rank_group *group; /* may be NULL */
     int64_t peer, tag, bytes;
     int64_t place;     /* of the peer, in a group that was not recorded */
-    bool awaits_group; /* a collective that every member ends after all have started */
+    bool awaits_group; /* a collective whose key says only what kind it is */
+    bool is_rooted;    /* a collective that a member may end before all have started */
     /* Not 0 if the producer identifies the message, or failing that, its channel. */
     uint64_t key, channel;
     bool key_restarts; /* with each recording */
@@ -70,6 +71,8 @@ int64_t rank_group_member(const struct rank_group *group, int64_t place);
 
 /* The bytes of `count` elements of a type as any producer spells it, or TL_NONE. */
 int64_t rank_bytes(struct tl_str type, int64_t count);
+/* Whether an operation of this name, in any case, goes to or from one member. */
+bool rank_is_rooted(struct tl_str operation);
 /* Takes the leading digits off `text`, or returns TL_NONE. */
 int64_t rank_take_number(struct tl_str *text);
 /* Marks a step if `name` is "ProfilerStep#N", and says whether it was. */

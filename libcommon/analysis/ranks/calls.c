@@ -26,6 +26,8 @@ struct tl_call tl_call_read(struct tl_ranks *ranks, const struct tl_end *end)
             call.inferred = *member.value.p == 't';
         else if (tl_str_is(member.key, "batched"))
             call.is_batched = *member.value.p == 't';
+        else if (tl_str_is(member.key, "rooted"))
+            call.is_rooted = *member.value.p == 't';
         else if (tl_str_is(member.key, "host"))
             call.host = tl_catalog_name(ranks->catalog, member.value);
         else if (tl_str_is(member.key, "group") && *member.value.p == '"')

@@ -12,17 +12,19 @@ struct arrival {
 struct collective {
     struct tl_key key; /* JSON */
     const struct tl_key *group;
-    bool inferred; /* that its calls were all in one group */
+    bool inferred;  /* that its calls were all in one group */
+    bool is_rooted; /* so a member may end before all have started */
     TL_VEC(struct arrival) arrivals;
 };
 
 static void arrive(struct tl_ranks *ranks, struct tl_str key, const struct tl_group *group,
-                   bool inferred, struct arrival arrival)
+                   bool inferred, bool is_rooted, struct arrival arrival)
 {
     struct collective *collective =
         tl_table_get(&ranks->collectives, key, sizeof *collective, NULL);
     collective->group = group ? &group->id : NULL;
     collective->inferred |= inferred;
+    collective->is_rooted |= is_rooted;
     tl_rank_of(ranks, arrival.source);
     *TL_APPEND(collective->arrivals) = arrival;
 }
@@ -30,7 +32,7 @@ static void arrive(struct tl_ranks *ranks, struct tl_str key, const struct tl_gr
 void tl_collective_arrive(struct tl_ranks *ranks, const struct tl_call *call)
 {
     const struct tl_end *end = &call->end;
-    arrive(ranks, end->key_json, call->group, call->inferred,
+    arrive(ranks, end->key_json, call->group, call->inferred, call->is_rooted,
            (struct arrival){end->track->source, end->name, end->step, end->ts, end->dur});
 }
 
@@ -46,6 +48,7 @@ void tl_collective_read(struct tl_ranks *ranks, struct tl_fields *fields)
         if ((source = tl_value_text(fields, source)).p && ts >= -TL_LATEST / 2 &&
             ts <= TL_LATEST / 2 && (uint64_t)dur <= TL_LATEST / 2)
             arrive(ranks, key, group, tl_field_true(fields, "inferred"),
+                   tl_field_true(fields, "rooted"),
                    (struct arrival){tl_catalog_source(ranks->catalog, source),
                                     name.p ? tl_catalog_name(ranks->catalog, name) : NULL,
                                     tl_field_int(fields, "step", TL_NONE), ts, dur});
@@ -76,7 +79,8 @@ static __int128 start_of(const struct arrival *arrival, const struct arrival *fi
 }
 
 /* The last to start. If one rank seems to finish before another starts, the clocks cannot be
- * trusted; all finish together, so the one that spent the least time came last. */
+ * trusted; all finish together, so the one that spent the least time came last. Neither holds for
+ * a rooted one. */
 static void put_last(struct tl_buf *out, const struct collective *collective,
                      const struct tl_clocks *clocks)
 {
@@ -89,12 +93,14 @@ static void put_last(struct tl_buf *out, const struct collective *collective,
         first_end = TL_MIN(first_end, start + arrival->dur);
     }
     __int128 last_start = start_of(last, first, clocks);
-    bool by_clock = last_start <= first_end;
+    bool by_clock = last_start <= first_end || collective->is_rooted;
     if (!by_clock && collective->inferred) /* or they were not one operation */
         return;
-    TL_EACH (arrival, collective->arrivals)
-        wait +=
+    TL_EACH (arrival, collective->arrivals) {
+        __int128 lead =
             by_clock ? last_start - start_of(arrival, first, clocks) : arrival->dur - shortest->dur;
+        wait += lead <= arrival->dur ? lead : 0; /* or it had finished, and did not wait */
+    }
     tl_put_text(out, "last", (by_clock ? last : shortest)->source->id.text);
     tl_put_exact(out, "wait", wait);
 }
@@ -143,6 +149,8 @@ void tl_collectives_write(struct tl_ranks *ranks, const struct tl_clocks *clocks
         tl_put_int(out, "count", (int64_t)collective->arrivals.n);
         if (collective->inferred)
             tl_put_bool(out, "inferred", true);
+        if (collective->is_rooted)
+            tl_put_bool(out, "rooted", true);
         if (collective->arrivals.n > 1)
             put_last(out, collective, clocks);
         put_arrivals(out, collective);

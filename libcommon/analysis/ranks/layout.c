@@ -68,10 +68,13 @@ static void join_group(struct tl_rank *rank, struct tl_group *group)
         return;
     if (group->is_pipeline)
         rank->declared = group;
-    TL_EACH (known, rank->groups)
+    TL_EACH (known, rank->groups) {
         if ((*known)->ranks.n == group->ranks.n &&
-            memcmp((*known)->ranks.at, group->ranks.at, group->ranks.n * sizeof(int64_t)) == 0)
+            memcmp((*known)->ranks.at, group->ranks.at, group->ranks.n * sizeof(int64_t)) == 0) {
+            (*known)->has_twin = true;
             return;
+        }
+    }
     *TL_APPEND(rank->groups) = group;
 }
 

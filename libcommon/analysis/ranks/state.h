@@ -37,7 +37,7 @@ struct tl_call {
     int64_t peer, place, tag, wait;
     const struct tl_group *group; /* may be NULL */
     const struct tl_key *host;    /* JSON; only for a collective whose group is to be found */
-    bool is_p2p, inferred, is_batched;
+    bool is_p2p, inferred, is_batched, is_rooted;
 };
 
 struct tl_calls {
@@ -68,6 +68,7 @@ struct tl_group {
     struct tl_str run, name;
     bool is_pipeline, is_tensor;
     bool is_ruled_out; /* as the group of the messages that name none */
+    bool has_twin;     /* another has the same members */
     TL_VEC(int64_t) ranks;
 };
 

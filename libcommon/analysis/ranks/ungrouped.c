@@ -1,26 +1,44 @@
 /* Collectives whose group was not recorded. Their key says only what kind they are.
  *
- * Each group has threads of its own, and no member finishes before all have started. So a thread
- * cannot be a group's if one of its calls has no counterpart on some member, at the same time where
- * the two share a host; and once its group is known, so is that of a lone counterpart. Calls are
- * matched only when one group is left: a collective of all ranks looks just like several smaller
- * ones that coincide. */
+ * Each group has threads of its own, and unless a call is rooted, no member finishes before all
+ * have started. So a thread cannot be a group's if one of its calls has no counterpart on some
+ * member, at the same time where the two share a host; and once its group is known, so is that of a
+ * lone counterpart. Calls are matched only when one group is left.
+ *
+ * That never leaves a larger group alone, since its collective looks like several smaller ones that
+ * coincide. Two more signs rule out a smaller one: its threads are known, or it waits for
+ * outsiders. */
 #include "analysis/ranks/state.h"
 
 /* Asking fewer members can only leave more doubt. */
 enum { MOST_ASKED = 64 };
+/* What gloo starts for each group, one after the other, and with a thread of another kind first. */
+enum { THREADS_OF_A_GROUP = 2 };
+/* A rank is waited for if it is late by this much, and by this many times what the call then takes.
+ */
+enum { LATE_NS = 1000000, LATE_FACTOR = 5 };
+
+/* A rank's threads whose ids follow one another, which are therefore one group's. */
+struct crew {
+    const struct tl_rank *rank;
+    size_t threads;
+    const struct tl_group *group; /* NULL unless only one is left */
+};
 
 struct entry {
     struct tl_call *call;
     const struct tl_rank *rank;
-    const struct tl_group *group; /* NULL unless only one is left */
-    int64_t reach;                /* the latest end so far among the rank's calls of this key */
+    const struct tl_group *group; /* its crew's */
+    uint32_t crew;
+    int64_t thread;
+    int64_t reach; /* the latest end so far among the rank's calls of this key */
 };
 
 struct entries {
     struct entry *at;
     size_t n, cap;
-    struct tl_map ruled_out; /* by track and group */
+    TL_VEC(struct crew) crews; /* by rank and id */
+    struct tl_map ruled_out;   /* by crew and group */
 };
 
 static int compare_to(const struct entry *entry, const struct tl_rank *rank, struct tl_str key,
@@ -45,7 +63,7 @@ static bool is_like(const struct entry *entry, const struct tl_rank *rank, struc
 
 static uint64_t key_of(const struct entry *entry, const struct tl_group *group)
 {
-    return tl_map_key(entry->call->end.track->id.index, group->id.index);
+    return tl_map_key(entry->crew, group->id.index);
 }
 
 static bool is_possible(const struct entries *all, const struct entry *entry,
@@ -75,7 +93,7 @@ static int find_counterparts(const struct entries *all, const struct entry *entr
                              const struct entry **found)
 {
     const struct tl_end *end = &entry->call->end;
-    bool is_timed = shares_clock(member, entry->rank);
+    bool is_timed = shares_clock(member, entry->rank) && !entry->call->is_rooted;
     int64_t from = is_timed ? end->ts : INT64_MIN, to = is_timed ? end->ts + end->dur : INT64_MAX;
     size_t after =
         TL_COUNT_WHILE(i, all->n, compare_to(&all->at[i], member, end->key_json, to) <= 0);
@@ -115,6 +133,71 @@ static void ask_members(const struct tl_ranks *ranks, struct entries *all, struc
     }
 }
 
+/* The last to start among the entry's counterparts in `group` on its own host, itself included.
+ * With `needs_all`, NULL unless every member has one there. */
+static const struct tl_end *last_counterpart(const struct tl_ranks *ranks,
+                                             const struct entries *all, const struct entry *entry,
+                                             const struct tl_group *group, bool needs_all)
+{
+    const struct tl_end *last = &entry->call->end;
+    size_t stride = group->ranks.n / MOST_ASKED + 1;
+    if (needs_all && stride > 1)
+        return NULL;
+    for (size_t i = (size_t)entry->rank->order % stride; i < group->ranks.n; i += stride) {
+        const struct tl_rank *member = tl_layout_find(ranks, entry->rank, group->ranks.at[i]);
+        const struct entry *found;
+        if (member == entry->rank)
+            continue;
+        if (member && shares_clock(member, entry->rank) &&
+            find_counterparts(all, entry, member, group, &found) == 1)
+            last = found->call->end.ts > last->ts ? &found->call->end : last;
+        else if (needs_all)
+            return NULL;
+    }
+    return last;
+}
+
+/* A call is not of a group whose members were all there, yet stayed until another rank came. */
+static void heed_latecomers(const struct tl_ranks *ranks, struct entries *all, struct entry *entry)
+{
+    const struct tl_end *own = &entry->call->end, *last = own;
+    TL_EACH (group, entry->rank->groups) {
+        const struct tl_end *end = is_possible(all, entry, *group)
+                                       ? last_counterpart(ranks, all, entry, *group, false)
+                                       : own;
+        last = end->ts > last->ts ? end : last;
+    }
+    int64_t takes = TL_MAX(last->dur, own->ts + own->dur - last->ts);
+    TL_EACH (group, entry->rank->groups) {
+        const struct tl_end *ready = last_counterpart(ranks, all, entry, *group, true);
+        if (ready && last->ts - ready->ts > LATE_NS && (last->ts - ready->ts) / LATE_FACTOR > takes)
+            tl_map_put(&all->ruled_out, key_of(entry, *group), entry);
+    }
+}
+
+/* Groups are made after the world, so a crew that is older than all of a group's threads is not
+ * its. */
+static void heed_full_groups(struct entries *all)
+{
+    TL_EACH (crew, all->crews) {
+        size_t threads = 0;
+        if (!crew->group || crew->group->has_twin)
+            continue;
+        const struct crew *older = crew, *end = all->crews.at + all->crews.n;
+        for (const struct crew *next = crew; next < end && next < crew + THREADS_OF_A_GROUP &&
+                                             next->rank == crew->rank && next->group == crew->group;
+             next++)
+            threads += next->threads;
+        for (int tried = 0; threads == THREADS_OF_A_GROUP && tried < MOST_ASKED &&
+                            older > all->crews.at && (--older)->rank == crew->rank;
+             tried++)
+            if (!older->group)
+                tl_map_put(&all->ruled_out,
+                           tl_map_key((uint32_t)(older - all->crews.at), crew->group->id.index),
+                           crew);
+    }
+}
+
 static const struct tl_group *group_left(const struct entries *all, const struct entry *entry)
 {
     const struct tl_group *left = NULL;
@@ -134,10 +217,49 @@ static void rule_out_groups(const struct tl_ranks *ranks, struct entries *all)
             TL_EACH (group, entry->rank->groups)
                 if (is_possible(all, entry, *group))
                     ask_members(ranks, all, entry, *group);
+        heed_full_groups(all);
         TL_EACH (entry, *all)
-            entry->group = group_left(all, entry);
+            entry->group = all->crews.at[entry->crew].group = group_left(all, entry);
     }
+}
+
+static void find_groups(const struct tl_ranks *ranks, struct entries *all)
+{
+    rule_out_groups(ranks, all);
+    size_t known = all->ruled_out.count;
+    TL_EACH (entry, *all)
+        if (!entry->group && !entry->call->is_rooted)
+            heed_latecomers(ranks, all, entry);
+    if (known != all->ruled_out.count)
+        rule_out_groups(ranks, all);
     tl_map_free(&all->ruled_out);
+}
+
+static int64_t thread_of(const struct tl_call *call)
+{
+    struct tl_str tid = call->end.track->tid;
+    return tid.p ? tl_value_int(tid, TL_NONE) : TL_NONE;
+}
+
+static int by_thread(const void *a, const void *b)
+{
+    const struct entry *x = a, *y = b;
+    return x->rank != y->rank ? TL_ORDER(x->rank->order, y->rank->order)
+                              : TL_ORDER(x->thread, y->thread);
+}
+
+static void form_crews(struct entries *all)
+{
+    TL_SORT(*all, by_thread);
+    TL_EACH (entry, *all) {
+        uint64_t gap = entry > all->at && entry[-1].rank == entry->rank
+                           ? (uint64_t)entry->thread - (uint64_t)entry[-1].thread
+                           : UINT64_MAX;
+        if (gap > 1)
+            *TL_APPEND(all->crews) = (struct crew){.rank = entry->rank};
+        entry->crew = (uint32_t)all->crews.n - 1;
+        all->crews.at[entry->crew].threads += gap > 0;
+    }
 }
 
 /* Calls of one group, key and step are a series. */
@@ -171,6 +293,7 @@ static bool match_series(struct tl_ranks *ranks, const struct entry *series, siz
         struct tl_call *call = series[i].call;
         tl_call_retry(ranks, call);
         call->group = group;
+        call->inferred = true;
         call->end.key_json = tl_key_json(&ranks->texts, tl_hash_number(hash, i % each));
         tl_collective_arrive(ranks, call);
     }
@@ -183,7 +306,9 @@ static bool match_some(struct tl_ranks *ranks)
     TL_EACH (rank, ranks->sorted)
         TL_EACH (call, (*rank)->ungrouped)
             if (!call->group)
-                *TL_APPEND(all) = (struct entry){.call = call, .rank = *rank};
+                *TL_APPEND(all) =
+                    (struct entry){.call = call, .rank = *rank, .thread = thread_of(call)};
+    form_crews(&all);
     TL_SORT(all, by_rank_and_key);
     TL_EACH (entry, all) {
         const struct tl_end *end = &entry->call->end;
@@ -191,7 +316,7 @@ static bool match_some(struct tl_ranks *ranks)
         if (entry > all.at && is_like(entry - 1, entry->rank, end->key_json))
             entry->reach = TL_MAX(entry->reach, entry[-1].reach);
     }
-    rule_out_groups(ranks, &all);
+    find_groups(ranks, &all);
     TL_SORT(all, by_series);
     bool matched = false;
     for (size_t first = 0, i = 1; i <= all.n; i++) {
@@ -200,6 +325,7 @@ static bool match_some(struct tl_ranks *ranks)
             first = i;
         }
     }
+    free(all.crews.at);
     free(all.at);
     return matched;
 }
