@@ -80,11 +80,43 @@ load chrome
     same "$(tl-decode t.json | pick span '.dur / 1000')" '[10,20,30,40,50]'
 }
 
-@test "old async events are read" {
-    events "$(phase S load 1 '"id":"0x1"')" "$(phase T load 2 '"id":"0x1","args":{"step":"parse"}')" \
-        "$(phase F load 6 '"id":"0x1"')" >t.json
-    same "$(tl-decode t.json | pick span '[.dur, .depth, .id, .args.step]')" \
-        '[[5000,0,"0x1",null],[0,1,"0x1","parse"]]'
+@test "a step into an old async operation lasts until its next event, and a step past since its last" {
+    step() { phase "$1" load "$2" "\"id\":\"$3\",\"args\":{\"step\":\"$4\"}"; }
+    events "$(phase F load 9 '"id":"a"')" "$(step T 4 a parse)" "$(phase S load 1 '"id":"a"')" "$(step T 2 a fetch)" \
+        "$(phase S load 11 '"id":"a"')" "$(step p 13 a queue)" "$(step p 17 a run)" "$(phase F load 17 '"id":"a"')" \
+        "$(step p 20 b lost)" "$(phase S load 21 '"id":"c"')" "$(step T 22 c stuck)" | tl-decode >out
+    same "$(pick span '[.name, .ts / 1000, .open // [.dur / 1000, .depth], .id]' <out)" \
+        '[["load",1,[8,0],"a"],["fetch",2,[2,1],"a"],["parse",4,[5,1],"a"],["load",11,[6,0],"a"],["queue",11,[2,1],"a"],["run",13,[4,1],"a"],["load",21,true,"c"],["stuck",22,true,"c"]]'
+    same "$(pick problem 'select(.what == "unmatched_end") | .count' <out)" '[1]'
+}
+
+@test "ids with fractions stay apart" {
+    events "$(phase b a 1 '"id":0.25')" "$(phase b a 2 '"id":0.125')" "$(phase b a 3 '"id":7')" \
+        "$(phase e a 11 '"id":0.25')" "$(phase e a 22 '"id":0.125')" "$(phase e a 33 '"id":7.0')" >t.json
+    same "$(tl-decode t.json | pick span '.dur / 1000')" '[10,20,30]'
+}
+
+@test "thread states are spans, and turns on a CPU" {
+    tl-decode "$FIXTURES/kernel/thread-states.json" | tl-join-names >out
+    same "$(pick span 'select(.kind == "async") | [.name, .dur / 1000, .depth]' <out)" \
+        '[["Running",5,0],["S",10,0],["D",8,0],["R",2,0],["Running",4,0],["R+",1,0],["Running",3,0]]'
+    same "$(pick span 'select(.kind == "cpu") | [.cpu, .name, .ts / 1000, .dur / 1000]' <out)" \
+        '[[0,"main",1,5],[1,"main",26,4],[1,"main",31,3]]'
+    same "$(tl-summarize out | pick thread_stat '[.pid, .tid, .running, .sleeping, .blocked, .runnable, .preempted]')" \
+        '[[7,8,12000,10000,8000,3000,1000]]'
+    same "$(pick problem .what <out)" '[]'
+}
+
+@test "a counter's value may be any number in a string" {
+    events "$(phase C c 1 '"args":{"a":".75","b":"+2","c":"3.","d":"007","e":"1x","f":"inf","g":""}')" | tl-decode >out
+    same "$(pick counter .value <out) $(pick problem .count <out)" '[0.75,2,3,7] [3]'
+}
+
+@test "a stack becomes an argument, and sections that are not read are named unless empty" {
+    same "$(events "$(whole a 1 1 '"stack":["0x1", "f"]')" "$(whole b 2 1 '"stack":["g"],"args":{"k":1}')" | tl-decode | pick span .args)" \
+        '[{"stack":["0x1","f"]},{"k":1,"stack":["g"]}]'
+    same "$(echo '{"traceEvents":[],"samples":[ ],"stackFrames":{},"powerTraceAsString":""}' | tl-decode | pick problem .what)" '[]'
+    same "$(echo '{"traceEvents":[],"stackFrames":{"1":{"name":"f"}}}' | tl-decode | pick problem .message)" '["\"stackFrames\" is not read"]'
 }
 
 @test "each argument of a counter event is a track" {

@@ -184,3 +184,46 @@ EOF
         'inst:' task 7 ' .....  1.000003: (+1)     print: tracing_mark_write: I|7|mark' | tl-decode | tl-join-names >out
     same "$(pick span '[.name, .thread, .dur, .args.end_state]' <out)" '[["task","task",1000,"I"],["mark","task",0,null]]'
 }
+
+@test "flags that run into the time end where those of other lines do" {
+    times() {
+        printf ' a-7 [000] %s: 0: I|7|x\n' "$@" | tl-decode | pick span .ts
+    }
+    same "$(times d..2123456.000001 ....123456.000002)" '[123456000001000,123456000002000]'
+    same "$(times d..21123456.000001 d..2.123456.000002)" '[123456000001000,123456000002000]'
+    same "$(times 'd..21 99999.500000' d..21100000.500000)" '[99999500000000,100000500000000]'
+    same "$(times d..2.123456789012 d..21123456789013)" '[123456789012,123456789013]'
+}
+
+@test "the latency format, of the kernel and of trace-cmd" {
+    tl-decode "$FIXTURES/kernel/latency.txt" | tl-join-names >out
+    same "$(pick span '[.name, .ts / 1000, .dur / 1000, .tid, .cpu, .wakeup]' <out)" \
+        '[["long-named task",12,12333,21,10,9000],["draw",40,160,21,null,null]]'
+    same "$(pick problem '[.what, .count]' <out)" '[["unread_kernel_event",1]]'
+    same "$(echo '     a-b-7       2d..1. 50.000002: print:    tracing_mark_write: I|7|x' | tl-decode | tl-join-names | pick span '[.ts, .thread, .tid]')" \
+        '[[50000002000,"a-b",7]]'
+}
+
+@test "layouts that are not read are refused with what to change" {
+    run -1 --separate-stderr tl-decode <<EOF
+# tracer: nop
+     bash    7   0 0 00000000 00000000 [0001e240] 0.003ms (+0.001ms): sched_waking: comm=a pid=8 prio=120 target_cpu=000
+EOF
+    # shellcheck disable=SC2154
+    contains "$stderr" 'options verbose'
+}
+
+@test "a thread id that is used again does not keep its process" {
+    for between in '1 40 task_newtask: pid=8 comm=task clone_flags=0 oom_score_adj=0' '1 40 sched_process_free: comm=task pid=8 prio=120'; do
+        same "$(lines "$(switch 0 10 8)" '8 15 print: I|7|a' "$(switch 8 20 0)" "$between" "$(switch 0 50 8)" "$(switch 8 55 0)" |
+            tl-decode | pick span 'select(.tid) | [.pid, .dur, .sleeping]')" '[[7,10000,null],[null,5000,null]]'
+    done
+}
+
+@test "systemTraceEvents moves to the JSON's clock if its note tells of another" {
+    moved() {
+        jq -n --arg text "$(lines "7 0 0: trace_event_clock_sync: parent_ts=$1" '7 5 0: I|7|x')" '{traceEvents: [], systemTraceEvents: $text}' |
+            tl-decode | pick span .ts
+    }
+    same "$(moved 0.25) $(moved 0.999997) $(moved 0)" '[250005000] [1000005000] [1000005000]'
+}

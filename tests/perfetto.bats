@@ -194,3 +194,48 @@ EOF
     same "$(pick counter '[.name, .value]' <out)" '[["battery.BAT0.charge",10],["battery.BAT1.charge",20],["forks",5]]'
     contains "$(pick problem .message <out)" 'sys_stats.psi (1), system data of other machines (1)'
 }
+
+@test "a counter's samples wait for its descriptor" {
+    decode <<EOF
+10:1 13:1
+8:1 10:1 11{9:4 11:3 30:5}
+8:2 10:1 11{9:4 11:4 30:9}
+8:3 10:1 11{9:4 11:3 30:1}
+60{1:3 2:"queue" 8{4:1000 5:1}}
+8:4 10:1 11{9:4 11:3 30:2}
+EOF
+    same "$(pick counter '[.name, .ts, .value]' <out)" '[["queue",1,5000],["queue",3,6000],["queue",4,8000]]'
+    same "$(pick problem '[.what, .count]' <out)" '[["undeclared_counter",1]]'
+}
+
+@test "ids in containers become the host's, whether the process tree comes first or last" {
+    tree='8:1 2{1{1:500 3:"one" 6:40 6:1} 2{1:501 3:500 4:41 4:2} 1{1:600 3:"two" 6:1} 2{1:602 3:600 4:2}}'
+    events='10:1 79:500 60{1:1 4{1:1 2:2 5:"first"}}
+10:2 79:600 60{1:2 4{1:1 2:2 5:"second"}}
+10:2 79:600 60{1:3 3{1:1 6:"named"}}
+10:2 79:600 60{1:4 5:3 2:"queue" 8{}}
+8:10 10:1 11{9:1 11:1 23:"a"}
+8:11 10:2 11{9:1 11:2 23:"b"}
+1{1:0 2{1:12 2:501 3{2:"B|500|marker"}} 2{1:14 2:501 3{2:"E|500"}}}
+8:20 10:1 11{9:2 11:1}
+8:31 10:2 11{9:2 11:2}
+8:32 10:2 11{9:4 11:4 30:1}'
+    for trace in "$tree"$'\n'"$events" "$events"$'\n'"$tree"; do
+        decode <<<"$trace"
+        same "$(pick span '[.name, .pid, .tid, .process, .thread, .self]' <out)" \
+            '[["a",500,501,"one","first",8],["b",600,602,"named","second",20],["marker",500,501,"one","first",2]]'
+        same "$(pick counter .pid <out)" '[600]'
+    done
+    decode <<<"$events"
+    same "$(pick span 'select(.name != "marker") | [.pid, .tid, .thread, .dur]' <out)" '[[1,2,"first",10],[1,2,"second",20]]'
+}
+
+@test "a sandboxed tid is translated if it is listed, and is never taken for the kernel's" {
+    decode <<EOF
+8:1 2{1{1:500 6:1} 2{1:501 3:500 4:2}}
+10:1 79:500 60{1:1 4{1:500 2:2 5:"listed"} 7{3:1}}
+10:2 60{1:2 4{1:700 2:3 5:"unlisted"} 7{3:1}}
+1{1:0 2{1:10 2:0 4{5:"x" 6:501}} 2{1:20 2:501 4{1:"x" 2:501 5:"rcu" 6:3}} 2{1:25 2:3 4{1:"rcu" 2:3}}}
+EOF
+    same "$(pick span '[.name, .pid, .tid, .dur]' <out)" '[["listed",500,501,10],["rcu",null,3,5]]'
+}

@@ -1,8 +1,8 @@
 /* Chrome Trace Event JSON, as Chromium, Node, clang, CMake and PyTorch write it.
  *
  * X and B/E become spans on threads; b/e/n and S/T/p/F spans on async tracks; i/I/R instants; C
- * counters; s/t/f and bind_id endpoints; M names. Samples, objects and memory dumps are counted in
- * a problem. tl-inputs(7) has the details.
+ * counters; s/t/f and bind_id endpoints; M names; T without an id thread states. Samples, objects
+ * and memory dumps are counted in a problem. tl-inputs(7) has the details.
  *
  * The input is cut into blocks at arbitrary bytes. A thread guesses where its block's first event
  * starts and translates from there. Then, in file order, the document reads up to that point: if it
@@ -55,8 +55,8 @@ static void translate_block(struct chrome_translator *translator, struct block *
         const char *after = chrome_parse_event(&translator->parser, p, end, &event);
         if (!after)
             break;
-        tl_feed_seek(translator->parser.feed, block->offset + (size_t)(p - text.p));
-        if (TL_UNLIKELY(chrome_translate(translator, &event) != CHROME_DONE))
+        uint64_t position = block->offset + (size_t)(p - text.p);
+        if (TL_UNLIKELY(chrome_translate(translator, &event, position) != CHROME_DONE))
             *TL_APPEND(block->left) = (uint32_t)(p - first);
         p = chrome_skip_separators(after, end);
     }
@@ -72,13 +72,13 @@ static void commit_block(struct chrome_document *document, struct chrome_transla
     chrome_document_push(document, tl_str_between(block->text.p, rest));
     if (chrome_document_at_event(document)) {
         tl_feed_submit(translator->parser.feed);
-        tl_sorter_adopt(&document->translator.notes, &translator->notes);
+        chrome_translator_adopt(&document->translator, translator);
         chrome_document_pass(document, block->translated, block->lines, block->left.at,
                              block->left.n);
         rest += block->translated.n;
     } else {
         tl_feed_discard(translator->parser.feed);
-        tl_sorter_clear(&translator->notes);
+        chrome_translator_discard(translator);
     }
     chrome_document_push(document, tl_str_between(rest, block->text.p + block->text.n));
 }

@@ -7,11 +7,12 @@ enum { LONGEST_KEY = 64 << 10, LARGEST_PROPERTY = 16 << 20 };
 
 void chrome_document_open(struct chrome_document *document, struct tl_recorder *recorder)
 {
-    *document = (struct chrome_document){.translator = {.parser.feed = tl_recorder_feed(recorder),
-                                                        .recorder = recorder,
-                                                        .in_turn = true},
-                                         .line = 1,
-                                         .ftrace.batch.feed = tl_recorder_feed(recorder)};
+    *document = (struct chrome_document){
+        .translator = {.parser.feed = tl_recorder_feed(recorder),
+                       .recorder = recorder,
+                       .in_turn = true},
+        .line = 1,
+        .ftrace = {.batch.feed = tl_recorder_feed(recorder), .is_beside_others = true}};
 }
 
 /* Finding the line takes time, so it is done only for the first problem of each kind. */
@@ -40,12 +41,11 @@ static void translate(struct chrome_document *document, const char *at,
                                       "an event with a negative \"dur\" was skipped"},
         [CHROME_BAD_COUNTER] = {"empty_counter", "a counter event without values was skipped"},
         [CHROME_UNREAD_PHASE] = {"unread_phase",
-                                 "samples, object snapshots and memory dumps are not "
+                                 "samples, objects, contexts, memory dumps and clock syncs are not "
                                  "read; the first has phase %s"},
     };
-    tl_feed_seek(document->translator.parser.feed,
-                 document->offset + (size_t)(at - document->text));
-    enum chrome_verdict verdict = chrome_translate(&document->translator, event);
+    enum chrome_verdict verdict = chrome_translate(
+        &document->translator, event, document->offset + (size_t)(at - document->text));
     document->had_events = true;
     if (verdict == CHROME_MISTYPED)
         report(document, at, true, "mistyped_event", "\"%s\" should be a number", event->mistyped);
@@ -179,6 +179,16 @@ static const char *read_outside(struct chrome_document *document, const char *p,
     return p + 1;
 }
 
+/* Whether a member holds data of a kind that is not read. `inside` follows its first byte. */
+static bool is_unread(struct tl_str key, char opener, char inside)
+{
+    static const char *const keys[] = {"samples", "stackFrames", "powerTraceAsString",
+                                       "systemTraceEvents"};
+    return tl_str_index(key, keys, TL_COUNT(keys)) >= 0 &&
+           ((opener == '[' && inside != ']') || (opener == '{' && inside != '}') ||
+            (opener == '"' && inside != '"'));
+}
+
 static const char *read_member(struct chrome_document *document, const char *p, const char *end,
                                bool final)
 {
@@ -188,10 +198,9 @@ static const char *read_member(struct chrome_document *document, const char *p, 
     }
     struct tl_str key;
     const char *value = tl_json_key(p, end, &key);
+    bool may_wait = *p == '"' && !final && end - p < LONGEST_KEY;
     if (!value || value == end)
-        return *p == '"' && !final && end - p < LONGEST_KEY
-                   ? NULL
-                   : lose_place(document, p, "expected a key and its value");
+        return may_wait ? NULL : lose_place(document, p, "expected a key and its value");
     if (tl_str_is(key, "traceEvents") && *value == '[') {
         document->state = CHROME_AT_EVENT;
         document->had_events = true;
@@ -202,11 +211,14 @@ static const char *read_member(struct chrome_document *document, const char *p, 
         document->had_events = true;
         return value + 1;
     }
+    const char *inside = tl_json_space(value + 1, end);
+    if (inside == end && may_wait)
+        return NULL;
     document->value.key.n = document->value.text.n = 0;
     tl_buf_add(&document->value.key, key);
     document->value.wanted = chrome_wants_property(key);
     document->state = CHROME_IN_VALUE;
-    if (tl_str_is(key, "samples") || tl_str_is(key, "systemTraceEvents"))
+    if (is_unread(key, *value, *inside))
         report(document, p, false, "unread_section", "\"%s\" is not read",
                tl_buf_text(&document->value.key).p);
     return value;
@@ -347,6 +359,8 @@ void chrome_document_close(struct chrome_document *document, const char *path, c
         report(document, end, true, "no_events", "%s",
                "expected \"traceEvents\" or an array of events");
 
+    chrome_finish_steps(&document->translator);
+    chrome_finish_states(&document->translator);
     ftrace_text_finish(&document->ftrace, document->translator.recorder);
     chrome_finish_producers(&document->translator, path, document->properties.at,
                             document->properties.n);

@@ -2,6 +2,7 @@
 
 #include "base/json_fields.h"
 #include "base/json_scan.h"
+#include "base/json_write.h"
 
 enum { MICROSECOND_DECIMALS = 3 };
 
@@ -24,15 +25,16 @@ enum member {
     SCOPE,
     FLOW_IN,
     FLOW_OUT,
+    STACK,
     UNKNOWN,
     OPENING,
     CLOSING = OPENING
 };
 _Static_assert(OPENING + 1 == CHROME_MEMBERS, "a row of leads for each member and the brace");
 
-static const char *const keys[UNKNOWN] = {"ph",  "ts",   "dur",     "tts",   "tdur",    "pid",
-                                          "tid", "name", "cat",     "args",  "id",      "id2",
-                                          "s",   "bp",   "bind_id", "scope", "flow_in", "flow_out"};
+static const char *const keys[UNKNOWN] = {
+    "ph", "ts",  "dur", "tts", "tdur",    "pid",   "tid",     "name",     "cat",  "args",
+    "id", "id2", "s",   "bp",  "bind_id", "scope", "flow_in", "flow_out", "stack"};
 
 TL_INLINE const char *read_json(const char *p, const char *end, struct tl_str *json)
 {
@@ -180,11 +182,13 @@ TL_INLINE const char *read_member(struct chrome_parser *parser, struct chrome_ev
         return read_json(p, end, &event->bind_id_json);
     case SCOPE:
         return read_json(p, end, &event->scope_json);
+    case STACK:
+        return read_json(p, end, &event->stack_json);
     case FLOW_IN:
-        event->flow_in = *p == 't';
+        event->flow_in = *p == 't' || *p == '1';
         break;
     case FLOW_OUT:
-        event->flow_out = *p == 't';
+        event->flow_out = *p == 't' || *p == '1';
         break;
     default:
         break;
@@ -240,6 +244,21 @@ TL_INLINE const char *pass_lead(struct chrome_parser *parser, const char *p, con
     return p;
 }
 
+static void add_stack(struct chrome_parser *parser, struct chrome_event *event)
+{
+    struct tl_buf *args = &parser->args;
+    if (*event->stack_json.p != '[' || event->phase == 'C' ||
+        tl_str_find(event->args, "\"stack\":"))
+        return;
+    args->n = event->args.n ? event->args.n - 1 : 0;
+    if (!args->n)
+        tl_buf_putc(args, '{');
+    tl_put_key(args, "stack");
+    tl_json_copy(event->stack_json.p, event->stack_json.p + event->stack_json.n, args);
+    tl_put_close(args, '}');
+    event->args = tl_buf_text(args);
+}
+
 const char *chrome_parse_event(struct chrome_parser *parser, const char *p, const char *end,
                                struct chrome_event *event)
 {
@@ -248,6 +267,8 @@ const char *chrome_parse_event(struct chrome_parser *parser, const char *p, cons
          (p = pass_lead(parser, p, end, &member)) && member != CLOSING;)
         if (!(p = read_member(parser, event, member, p, end)))
             break;
+    if (TL_UNLIKELY(event->stack_json.p) && p)
+        add_stack(parser, event);
     return p;
 }
 

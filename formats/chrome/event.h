@@ -13,6 +13,7 @@ struct chrome_event {
     struct tl_ident pid, tid;
     const struct tl_label *name, *cat;
     struct tl_str id_json, bind_id_json, scope_json;
+    struct tl_str stack_json; /* becomes one of the `args` */
     struct tl_str args; /* without its spacing; borrowed from the parser until the next event */
 };
 
@@ -25,7 +26,7 @@ struct chrome_leads {
     } known[6];
 };
 
-#define CHROME_MEMBERS 20
+#define CHROME_MEMBERS 21
 
 /* Zero but for the feed is ready. */
 struct chrome_parser {

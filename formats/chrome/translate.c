@@ -44,12 +44,18 @@ static struct tl_fields *args_of(struct chrome_translator *translator,
     return &translator->args;
 }
 
+static bool has_fraction(struct tl_str number)
+{
+    return memchr(number.p, '.', number.n) && fmod(tl_value_real(number, 0), 1) != 0;
+}
+
 /* An id is a decimal number or a string of hex digits; any other text is hashed. Ids that are
  * close give values that are close, which keeps the sorter's work local. */
 static uint64_t id_value(struct tl_str json)
 {
     int64_t number;
-    if (*json.p != '"' && tl_json_int(json.p, json.p + json.n, &number) == json.p + json.n)
+    if (*json.p != '"' && tl_json_int(json.p, json.p + json.n, &number) == json.p + json.n &&
+        !has_fraction(json))
         return (uint64_t)number;
     struct tl_str digits = *json.p == '"' ? (struct tl_str){json.p + 1, json.n - 2} : json;
     unsigned base = *json.p == '"' ? 16 : 10;
@@ -74,8 +80,7 @@ static uint64_t id_space(const struct chrome_event *event, const struct tl_label
     if (event->scope_json.p)
         space = tl_hash(space, event->scope_json);
     if (event->local_id)
-        space = tl_hash_number(space, event->pid.form == TL_TEXTUAL ? event->pid.text->hash
-                                                                    : (uint64_t)event->pid.number);
+        space = tl_hash_number(space, chrome_ident_hash(event->pid));
     return space;
 }
 
@@ -155,12 +160,22 @@ static uint64_t spelling_of(struct tl_str id_json)
     return *id_json.p == '"' ? 2 * id_json.n + tl_str_starts(id_json, "\"0x") : 0;
 }
 
+static enum chrome_verdict on_state(struct chrome_translator *translator,
+                                    const struct chrome_event *event)
+{
+    if (event->dur < 0)
+        return CHROME_NEGATIVE_DURATION;
+    chrome_keep_state(translator, event, or_zero(event->pid), or_zero(event->tid));
+    return CHROME_DONE;
+}
+
 static enum chrome_verdict on_async(struct chrome_translator *translator,
                                     const struct chrome_event *event)
 {
     struct tl_feed *feed = translator->parser.feed;
     if (!event->id_json.p)
-        return CHROME_NO_ID;
+        return event->phase == 'T' && event->dur != TL_NONE ? on_state(translator, event)
+                                                            : CHROME_NO_ID;
     bool is_old = !strchr("ben", event->phase);
     bool is_end = event->phase == 'e' || event->phase == 'F';
     uint32_t track = is_end
@@ -175,6 +190,10 @@ static enum chrome_verdict on_async(struct chrome_translator *translator,
         tl_hash_number(id_space(event, is_old ? event->name : NULL), spelling_of(event->id_json)) +
         id_value(event->id_json);
     span.scope += !span.scope;
+    if (event->phase == 'S' || event->phase == 'F')
+        chrome_keep_step(
+            translator, event->phase,
+            &(struct tl_span_event){.track = track, .ts = span.ts, .scope = span.scope});
     if (is_end) {
         tl_feed_end(feed, &span);
         return CHROME_DONE;
@@ -183,7 +202,13 @@ static enum chrome_verdict on_async(struct chrome_translator *translator,
     tl_put_key(&translator->text, "id");
     tl_json_copy(event->id_json.p, event->id_json.p + event->id_json.n, &translator->text);
     span.members = tl_buf_text(&translator->text);
-    (event->phase == 'b' || event->phase == 'S' ? tl_feed_begin : tl_feed_instant)(feed, &span);
+    if (event->phase == 'T' || event->phase == 'p') {
+        struct tl_str step = tl_field_text(args_of(translator, event), "step");
+        span.name = step.n ? tl_feed_label(feed, step) : span.name;
+        chrome_keep_step(translator, event->phase, &span);
+    } else {
+        (event->phase == 'n' ? tl_feed_instant : tl_feed_begin)(feed, &span);
+    }
     return CHROME_DONE;
 }
 
@@ -262,8 +287,9 @@ static enum chrome_verdict on_metadata(struct chrome_translator *translator,
 }
 
 enum chrome_verdict chrome_translate(struct chrome_translator *translator,
-                                     const struct chrome_event *event)
+                                     const struct chrome_event *event, uint64_t position)
 {
+    tl_feed_seek(translator->parser.feed, translator->position = position);
     if (event->phase == 'M')
         return on_metadata(translator, event);
     if (TL_UNLIKELY(!event->phase))
@@ -301,6 +327,20 @@ enum chrome_verdict chrome_translate(struct chrome_translator *translator,
     }
 }
 
+void chrome_translator_adopt(struct chrome_translator *translator, struct chrome_translator *other)
+{
+    tl_sorter_adopt(&translator->notes, &other->notes);
+    tl_sorter_adopt(&translator->steps, &other->steps);
+    tl_sorter_adopt(&translator->states, &other->states);
+}
+
+void chrome_translator_discard(struct chrome_translator *translator)
+{
+    tl_sorter_clear(&translator->notes);
+    tl_sorter_clear(&translator->steps);
+    tl_sorter_clear(&translator->states);
+}
+
 void chrome_translator_free(struct chrome_translator *translator)
 {
     chrome_parser_free(&translator->parser);
@@ -311,4 +351,6 @@ void chrome_translator_free(struct chrome_translator *translator)
     free(translator->held.at);
     tl_arena_free(&translator->held_args);
     tl_sorter_free(&translator->notes);
+    tl_sorter_free(&translator->steps);
+    tl_sorter_free(&translator->states);
 }

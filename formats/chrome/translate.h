@@ -37,12 +37,14 @@ struct chrome_translator {
     struct chrome_parser parser;
     struct tl_recorder *recorder;
     bool in_turn;
+    uint64_t position; /* of the event in the input */
     struct tl_fields args;
     struct tl_buf text;
     struct {
         struct tl_ident pid, tid;
         uint32_t track;
     } recent_thread;
+    struct tl_sorter steps, states; /* what needs its neighbours in time */
 
     /* For producers.h. */
     TL_VEC(uint8_t) categories, names; /* by label */
@@ -64,5 +66,21 @@ enum chrome_verdict {
 };
 
 enum chrome_verdict chrome_translate(struct chrome_translator *translator,
-                                     const struct chrome_event *event);
+                                     const struct chrome_event *event, uint64_t position);
+/* Moves what `other` has kept for the end to the translator that is in turn. */
+void chrome_translator_adopt(struct chrome_translator *translator, struct chrome_translator *other);
+void chrome_translator_discard(struct chrome_translator *translator);
 void chrome_translator_free(struct chrome_translator *translator);
+
+/* steps.c and states.c. Each is finished once, after every event, in turn. */
+void chrome_keep_step(struct chrome_translator *translator, char phase,
+                      const struct tl_span_event *span);
+void chrome_finish_steps(struct chrome_translator *translator);
+void chrome_keep_state(struct chrome_translator *translator, const struct chrome_event *event,
+                       struct tl_ident pid, struct tl_ident tid);
+void chrome_finish_states(struct chrome_translator *translator);
+
+TL_INLINE uint64_t chrome_ident_hash(struct tl_ident ident)
+{
+    return ident.form == TL_TEXTUAL ? ident.text->hash : (uint64_t)ident.number;
+}

@@ -228,6 +228,16 @@ static enum ftrace_verdict on_binder(struct kernel_batch *batch, const struct ft
     return verdict_of(&at);
 }
 
+static enum ftrace_verdict on_birth_or_death(struct kernel_batch *batch,
+                                             const struct ftrace_line *line, bool is_birth)
+{
+    struct cursor at = cursor_of(line);
+    uint32_t tid = (uint32_t)(is_birth ? number_after(&at, "pid=") : number_after(&at, " pid="));
+    if (at.p)
+        (is_birth ? kernel_renewed : kernel_freed)(batch, line->at.ts, tid);
+    return verdict_of(&at);
+}
+
 static enum ftrace_verdict on_marker(struct kernel_batch *batch, const struct ftrace_line *line)
 {
     struct cursor at = cursor_of(line);
@@ -243,6 +253,8 @@ static enum ftrace_verdict on_rare_event(struct kernel_batch *batch, const struc
     struct tl_str event = line->event;
     if (tl_str_is(event, "sched_blocked_reason"))
         return on_blocked(batch, line);
+    if (tl_str_is(event, "task_newtask") || tl_str_is(event, "sched_process_free"))
+        return on_birth_or_death(batch, line, *event.p == 't');
     if (tl_str_is(event, "cpu_frequency_limits"))
         return on_limits(batch, line);
     if (tl_str_is(event, "clock_set_rate"))

@@ -17,6 +17,7 @@ struct shared {
     size_t blocks_read;
     struct tl_turnstile turns;
     uint64_t lines;
+    int flag_count; /* at the start of the input */
     struct ftrace_text all;
 };
 
@@ -56,6 +57,7 @@ static void decode_block(struct shared *shared, struct ftrace_text *text, struct
     struct tl_place place = {0};
     bool is_cut = false, has_bare_returns = false;
     text->batch.order = block->offset * 8; /* more than the events that its bytes could make */
+    text->flag_count = shared->flag_count;
     for (const char *p = start, *stop; p < end; p = stop + 1) {
         stop = memchr(p, '\n', (size_t)(end - p));
         stop = stop ? stop : end;
@@ -96,14 +98,29 @@ static void decode_blocks(void *context)
     tl_feed_free(feed);
 }
 
+static int count_flags(struct tl_str head)
+{
+    const char *end = head.p + TL_MIN(head.n, TL_SNIFF_BYTES);
+    int count = 0;
+    for (const char *p = head.p, *stop; (stop = ftrace_find(p, end, '\n')) < end; p = stop + 1) {
+        struct ftrace_line parts;
+        if (ftrace_split_line(tl_str_between(p, stop), count, &parts))
+            count = parts.flag_count;
+    }
+    return count;
+}
+
 static void read_plain(struct shared *shared, int threads)
 {
     shared->input = ftrace_unwrap_atrace(shared->input, &shared->lines);
+    shared->flag_count = count_flags(tl_input_peek(shared->input, TL_SNIFF_BYTES));
     bool is_small = tl_input_peek(shared->input, BLOCK_BYTES).n < BLOCK_BYTES;
     tl_run_threads(is_small ? 1 : threads, decode_blocks, shared);
     if (!shared->all.events && tl_recorder_repeat(shared->recorder, "unparsed_line", 0))
-        tl_recorder_damage(shared->recorder, "no_events", NULL,
-                           "expected lines such as \"TASK-TID [CPU] SECONDS: EVENT: ...\"");
+        tl_recorder_damage(
+            shared->recorder, "no_events", NULL,
+            "expected lines such as \"TASK-TID [CPU] SECONDS: EVENT: ...\"; turn off the "
+            "function_graph tracer and the options verbose, raw, hex and bin");
 }
 
 static void decode(struct tl_decoding *decoding)
@@ -141,7 +158,7 @@ static bool sniff(struct tl_str head, const char *path)
     for (int i = 0; i < SNIFFED_LINES && p < end && *p != '{'; i++) {
         struct tl_str line = tl_str_between(p, ftrace_find(p, end, '\n'));
         struct ftrace_line parts;
-        if (tl_str_starts(line, "# tracer:") || ftrace_split_line(line, &parts))
+        if (tl_str_starts(line, "# tracer:") || ftrace_split_line(line, 0, &parts))
             return true;
         i -= tl_str_starts(line, "CPU "); /* trace-cmd names every empty CPU first */
         p += line.n + 1;

@@ -2,6 +2,7 @@
 #include "ftrace/line.h"
 
 enum { DECIMALS = 9, TASK_COLUMN = 16, FARTHEST_CPU_COLUMN = 256 };
+enum { FEWEST_FLAGS = 4, MOST_FLAGS = 16, LATENCY_TASK_COLUMN = 8, NS_PER_US = 1000 };
 
 /* Returns the position after the colon, or NULL. */
 TL_INLINE const char *read_time(const char *p, const char *end, struct ftrace_line *line)
@@ -24,22 +25,72 @@ TL_INLINE const char *read_time(const char *p, const char *end, struct ftrace_li
     return p < end && *p == ':' && whole <= TL_LATEST ? p + 1 : NULL;
 }
 
-static bool read_right(const char *p, const char *end, struct ftrace_line *line)
+/* The latency format's "12us+:", whose mark tells how long it was until the next line. */
+static const char *read_microseconds(const char *p, const char *end, struct ftrace_line *line)
+{
+    uint64_t us;
+    if (!(p = ftrace_digits(p, end, &us)) || end - p < 4 || memcmp(p, "us", 2) != 0 ||
+        p[3] != ':' || us > TL_LATEST / NS_PER_US)
+        return NULL;
+    line->at.ts = (int64_t)us * NS_PER_US;
+    line->counts_ticks = false;
+    return p + 4;
+}
+
+/* The last flags may be digits, so there are as few as fit, but no fewer than on other lines. */
+static const char *read_joined_time(const char *flags, const char *end, struct ftrace_line *line)
+{
+    if (*flags == '-' || tl_is_digit(*flags)) /* trace-cmd's raw flags have no fixed width */
+        return NULL;
+    for (int count = TL_MAX(line->flag_count, FEWEST_FLAGS);
+         count <= MOST_FLAGS && count < end - flags; count++) {
+        const char *after = read_time(flags + count, end, line);
+        if (after) {
+            line->flag_count = count;
+            return after;
+        }
+    }
+    return NULL;
+}
+
+TL_INLINE const char *read_flags_and_time(const char *flags, const char *end,
+                                          struct ftrace_line *line)
+{
+    const char *space = ftrace_find(flags, end, ' ');
+    if (TL_UNLIKELY(space[-1] == ':'))
+        return read_joined_time(flags, space, line);
+    const char *time = ftrace_spaces(space, end), *after = read_time(time, end, line);
+    line->flag_count = (int)TL_MIN(space - flags, MOST_FLAGS);
+    return TL_LIKELY(after) ? after : read_microseconds(time, end, line);
+}
+
+TL_INLINE const char *read_cpu(const char *p, const char *end, struct ftrace_line *line)
 {
     uint64_t cpu;
-    if (!(p = ftrace_digits(p, end, &cpu)) || p == end || *p != ']')
-        return false;
+    p = ftrace_digits(p, end, &cpu);
     line->at.cpu = (uint32_t)TL_MIN(cpu, KERNEL_MOST_CPUS); /* the caller refuses the last */
-    p = ftrace_spaces(p + 1, end);
-    const char *after = tl_is_digit(*p) ? read_time(p, end, line) : NULL;
-    if (!after && !(after = read_time(ftrace_spaces(ftrace_find(p, end, ' '), end), end, line)))
-        return false;
-    p = ftrace_spaces(after, end);
+    return p == end ? NULL : p;
+}
+
+TL_INLINE void read_event(const char *p, const char *end, struct ftrace_line *line)
+{
+    p = ftrace_spaces(p, end);
     if (TL_UNLIKELY(*p == '(')) /* the "(+12)" of trace-cmd report --ts-diff */
         p = ftrace_spaces(ftrace_find(p, end, ' '), end);
     const char *colon = ftrace_find(p, end, ':');
     line->event = tl_str_between(p, colon);
     line->body = tl_str_between(colon < end ? ftrace_spaces(colon + 1, end) : end, end);
+}
+
+static bool read_right(const char *p, const char *end, struct ftrace_line *line)
+{
+    if (!(p = read_cpu(p, end, line)) || *p != ']')
+        return false;
+    p = ftrace_spaces(p + 1, end);
+    const char *after = tl_is_digit(*p) ? read_time(p, end, line) : NULL;
+    if (!after && !(after = read_flags_and_time(p, end, line)))
+        return false;
+    read_event(after, end, line);
     return true;
 }
 
@@ -85,11 +136,37 @@ static bool read_left(const char *start, const char *p, struct ftrace_line *line
     return true;
 }
 
-bool ftrace_split_line(struct tl_str text, struct ftrace_line *line)
+/* `dash` is before the tid, if this is the latency format. */
+static bool read_latency_line(struct tl_str text, const char *dash, struct ftrace_line *line)
+{
+    const char *end = text.p + text.n, *p;
+    uint64_t tid;
+    if (!(p = ftrace_digits(dash + 1, end, &tid)) || tid >= KERNEL_NO_ID || *p != ' ' ||
+        !(p = read_cpu(ftrace_spaces(p, end), end, line)) || !*p || !strchr(".dDbX-", *p) ||
+        ftrace_find(p, end, ' ') - p < FEWEST_FLAGS || !(p = read_flags_and_time(p, end, line)))
+        return false;
+    read_event(p, end, line);
+    line->at.tid = (uint32_t)tid;
+    line->pid = KERNEL_NO_ID;
+    line->task =
+        ftrace_trimmed(tl_str_between(dash - TL_MIN(dash - text.p, LATENCY_TASK_COLUMN), dash));
+    line->is_task_cut = line->task.n == LATENCY_TASK_COLUMN;
+    if (tl_str_is(line->task, "<...>"))
+        line->task = TL_NO_STR;
+    return true;
+}
+
+bool ftrace_split_line(struct tl_str text, int flag_count, struct ftrace_line *line)
 {
     const char *limit = text.p + TL_MIN(text.n, FARTHEST_CPU_COLUMN);
+    line->flag_count = flag_count;
+    line->is_task_cut = false;
     for (const char *p = text.p; (p = ftrace_find(p, limit, '[')) < limit; p++)
         if (read_right(p + 1, text.p + text.n, line) && read_left(text.p, p, line))
+            return true;
+    line->flag_count = flag_count;
+    for (const char *p = text.p; (p = ftrace_find(p, limit, '-')) < limit; p++)
+        if (read_latency_line(text, p, line))
             return true;
     return false;
 }

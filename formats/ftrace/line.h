@@ -1,4 +1,5 @@
-/* One line of ftrace text: TASK-TID [(TGID)] [CPU] [FLAGS] SECONDS: EVENT: BODY */
+/* One line of ftrace text: TASK-TID [(TGID)] [CPU] [FLAGS] SECONDS: EVENT: BODY, or in the latency
+ * format TASK-TID CPUFLAGS MICROSECONDS: EVENT: BODY */
 #pragma once
 
 #include "base/json_scan.h"
@@ -10,6 +11,8 @@ struct ftrace_line {
     struct tl_str task; /* absent if unknown */
     uint32_t pid;
     bool counts_ticks; /* the clock has no seconds */
+    bool is_task_cut;  /* perhaps */
+    int flag_count;
     struct tl_str event, body;
 };
 
@@ -25,8 +28,9 @@ enum ftrace_verdict {
     FTRACE_VERDICTS
 };
 
-/* `text` is padded. */
-bool ftrace_split_line(struct tl_str text, struct ftrace_line *line);
+/* `text` is padded. Flags may run into the time, so other lines' `flag_count` tells where they end.
+ */
+bool ftrace_split_line(struct tl_str text, int flag_count, struct ftrace_line *line);
 enum ftrace_verdict ftrace_translate(struct kernel_batch *batch, const struct ftrace_line *line);
 
 /* Reads up to 19 digits of padded text. NULL if there is none. */

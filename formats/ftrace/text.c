@@ -10,7 +10,7 @@ static void note(struct ftrace_text *text, enum ftrace_verdict verdict, struct t
 
 static enum ftrace_verdict classify_other(struct tl_str line)
 {
-    static const char *const headers[] = {"#", "cpus=", "version =", "CPU ", "TRACE:"};
+    static const char *const headers[] = {"#", "cpus=", "version =", "CPU ", "TRACE:", "=> "};
     line = ftrace_trimmed(line);
     if (tl_str_starts(line, "CPU:") && (tl_str_find(line, "LOST") || tl_str_find(line, "DROPPED")))
         return FTRACE_LOST;
@@ -30,8 +30,13 @@ enum ftrace_verdict ftrace_text_line(struct ftrace_text *text, struct tl_str lin
     enum ftrace_verdict verdict;
     while (line.n && (line.p[line.n - 1] == '\r' || line.p[line.n - 1] == ' '))
         line.n--;
-    if (line.n && *line.p != '#' && ftrace_split_line(line, &parts)) {
+    if (line.n && *line.p != '#' && ftrace_split_line(line, text->flag_count, &parts)) {
         text->events++;
+        text->flag_count = parts.flag_count;
+        if (TL_UNLIKELY(parts.is_task_cut)) {
+            kernel_glimpsed(&text->batch, parts.at.ts, parts.at.tid, parts.task);
+            parts.task = TL_NO_STR;
+        }
         verdict = parts.at.cpu < KERNEL_MOST_CPUS ? ftrace_translate(&text->batch, &parts)
                                                   : FTRACE_BAD_CPU;
         if (TL_UNLIKELY(parts.counts_ticks))
@@ -107,11 +112,19 @@ void ftrace_text_report(struct ftrace_text *text, struct tl_recorder *recorder,
     }
 }
 
+static int64_t shifted(void *offset, int64_t ts)
+{
+    return ts + *(int64_t *)offset;
+}
+
 void ftrace_text_finish(struct ftrace_text *text, struct tl_recorder *recorder)
 {
     ftrace_text_report(text, recorder, 0);
     kernel_unread_report(&text->unread, recorder, "unread_kernel_event", "these kernel events");
+    int64_t offset = text->is_beside_others ? text->batch.offset : 0;
     kernel_finish(&text->batch, recorder,
-                  &(struct kernel_settings){.threads = TL_MAX(text->threads, 1)});
+                  &(struct kernel_settings){.threads = TL_MAX(text->threads, 1),
+                                            .convert = offset ? shifted : NULL,
+                                            .context = &offset});
     tl_buf_free(&text->pending);
 }

@@ -12,6 +12,8 @@ struct ftrace_text {
     int threads; /* for finishing; 0 is 1 */
     struct tl_table unread;
     int64_t events;
+    int flag_count;        /* see ftrace_split_line */
+    bool is_beside_others; /* events of a program, which are on the monotonic clock */
     struct {
         int64_t count;
         struct tl_place first;

@@ -92,12 +92,30 @@ static bool on_async(struct kernel_batch *batch, const struct kernel_event *at, 
     return true;
 }
 
+/* The note takes a moment to write, and atrace has rounded its time to a float, so only an offset
+ * beyond both is one between the clocks. A time of 0 says that they are the same. */
+static bool on_clock_note(struct kernel_batch *batch, const struct kernel_event *at,
+                          struct tl_str text)
+{
+    enum { DECIMALS = 9, WRITING_NS = 1000000, FLOAT_BITS = 23 };
+    static const char lead[] = "trace_event_clock_sync: parent_ts=";
+    int64_t ns;
+    if (!batch->has_offset && tl_str_starts(text, lead) &&
+        tl_json_scaled_slowly(text.p + strlen(lead), text.p + text.n, DECIMALS, &ns)) {
+        batch->has_offset = true;
+        if (ns > 0 && ns <= TL_LATEST && at->ts >= 0 &&
+            llabs(ns - at->ts) > WRITING_NS + (ns >> FLOAT_BITS))
+            batch->offset = ns - at->ts;
+    }
+    return tl_str_starts(text, "trace_event_clock_sync:");
+}
+
 bool kernel_marker(struct kernel_batch *batch, const struct kernel_event *at, struct tl_str text)
 {
     while (text.n && (text.p[text.n - 1] == '\n' || !text.p[text.n - 1]))
         text.n--;
     if (!text.n || (text.n > 1 && text.p[1] != '|'))
-        return tl_str_starts(text, "trace_event_clock_sync:");
+        return on_clock_note(batch, at, text);
     char phase = *text.p;
     struct tl_str rest = tl_str_after(text, TL_MIN(text.n, 2));
     uint32_t pid = read_pid(first_part(&rest));

@@ -56,6 +56,9 @@ struct kernel_batch {
     struct tl_arena arena;
     TL_VEC(uint32_t) cpu_counters;
     struct tl_buf text;
+    /* From the events' clock to the monotonic one, as the first marker that tells has it. */
+    bool has_offset;
+    int64_t offset;
 };
 
 struct kernel_settings {
@@ -68,6 +71,9 @@ struct kernel_settings {
     void *context;
     /* The tids whose markers must not share a stack with their other spans. May be NULL. */
     const struct tl_map *separate_stacks;
+    /* By tl_map_key(pid, tid), the recorder's threads whose tids are not the kernel's. May be NULL.
+     */
+    const struct tl_map *foreign_threads;
 };
 
 /* Hands everything in `batch` to the recorder's own feed, and frees the batch. Threads and
@@ -113,6 +119,8 @@ uint32_t kernel_state_of_letters(struct tl_str letters);
  * Cheap enough for every event. */
 void kernel_saw(struct kernel_batch *batch, int64_t ts, uint32_t tid, struct tl_str name,
                 uint32_t pid);
+/* The same for a name that may be cut short. */
+void kernel_glimpsed(struct kernel_batch *batch, int64_t ts, uint32_t tid, struct tl_str name);
 /* The same from a listing of processes, such as ps gives. */
 void kernel_listed(struct kernel_batch *batch, int64_t ts, uint32_t tid, struct tl_str name,
                    uint32_t pid);
@@ -121,6 +129,8 @@ void kernel_claimed(struct kernel_batch *batch, int64_t ts, uint32_t tid, uint32
                     enum kernel_trust trust);
 /* `parent` made a new thread, in its own process or, if it is KERNEL_NO_ID, in a new one. */
 void kernel_born(struct kernel_batch *batch, int64_t ts, uint32_t tid, uint32_t parent);
+/* A new thread has this id; its process is left for other statements to tell. */
+void kernel_renewed(struct kernel_batch *batch, int64_t ts, uint32_t tid);
 /* The id may be used again. */
 void kernel_freed(struct kernel_batch *batch, int64_t ts, uint32_t tid);
 

@@ -3,7 +3,7 @@
 #include "base/json_write.h"
 
 struct fact {
-    enum { STATEMENT, BIRTH, DEATH } kind;
+    enum { STATEMENT, BIRTH, RENEWAL, DEATH } kind;
     enum kernel_trust trust;
     uint32_t tid, pid; /* a birth's `pid` is the parent thread */
     const struct tl_label *name;
@@ -72,6 +72,12 @@ void kernel_saw(struct kernel_batch *batch, int64_t ts, uint32_t tid, struct tl_
         kernel_claimed(batch, ts, tid, pid, KERNEL_EVENT);
 }
 
+void kernel_glimpsed(struct kernel_batch *batch, int64_t ts, uint32_t tid, struct tl_str name)
+{
+    if (tid && name.n)
+        sight(batch, ts, tid, name, KERNEL_NO_ID, KERNEL_HINT);
+}
+
 void kernel_claimed(struct kernel_batch *batch, int64_t ts, uint32_t tid, uint32_t pid,
                     enum kernel_trust trust)
 {
@@ -90,6 +96,11 @@ void kernel_listed(struct kernel_batch *batch, int64_t ts, uint32_t tid, struct 
 void kernel_born(struct kernel_batch *batch, int64_t ts, uint32_t tid, uint32_t parent)
 {
     add_fact(batch, ts, &(struct fact){.kind = BIRTH, .tid = tid, .pid = parent});
+}
+
+void kernel_renewed(struct kernel_batch *batch, int64_t ts, uint32_t tid)
+{
+    add_fact(batch, ts, &(struct fact){.kind = RENEWAL, .tid = tid});
 }
 
 void kernel_freed(struct kernel_batch *batch, int64_t ts, uint32_t tid)
@@ -124,7 +135,10 @@ struct kernel_task *kernel_task_find(struct kernel_tasks *tasks, uint32_t tid, i
 static struct kernel_task *living_task(struct kernel_tasks *tasks, uint32_t tid, int64_t ts)
 {
     struct kernel_task *task = tl_map_get(&tasks->by_tid, tid);
-    return task && !task->freed ? task : new_task(tasks, tid, ts);
+    if (task && !task->freed)
+        return task;
+    /* The next user's first statements may lie hidden in a run of equal ones. */
+    return new_task(tasks, tid, task && task->until < ts ? task->until + 1 : ts);
 }
 
 static void on_birth(struct kernel_tasks *tasks, int64_t ts, const struct fact *fact)
@@ -135,6 +149,14 @@ static void on_birth(struct kernel_tasks *tasks, int64_t ts, const struct fact *
     task->parent = parent;
     task->pid = parent ? parent->pid : fact->tid;
     task->pid_trust = parent ? parent->pid_trust : KERNEL_EVENT;
+}
+
+/* A thread that has only been listed is the new one: a dump of processes has no time. */
+static void on_renewal(struct kernel_tasks *tasks, int64_t ts, const struct fact *fact)
+{
+    const struct kernel_task *earlier = tl_map_get(&tasks->by_tid, fact->tid);
+    if (earlier && earlier->has_acted)
+        new_task(tasks, fact->tid, ts);
 }
 
 static void on_death(struct kernel_tasks *tasks, int64_t ts, const struct fact *fact)
@@ -157,6 +179,7 @@ static void on_statement(struct kernel_tasks *tasks, int64_t ts, const struct fa
         task->pid = fact->pid;
         task->pid_trust = trust;
     }
+    task->has_acted |= fact->trust != KERNEL_LISTING;
     if (fact->name && fact->trust >= task->name_trust) {
         task->name = fact->name;
         task->name_trust = fact->trust;
@@ -169,8 +192,8 @@ static void adopt_pid(struct kernel_task *task, uint32_t pid)
         task->pid = pid;
 }
 
-/* From the threads that other events declared, from relatives, and from main threads' ids. */
-static void infer_processes(struct kernel_tasks *tasks)
+/* Takes processes and tracks from the threads that other events declared. */
+static void meet_declared(struct kernel_tasks *tasks)
 {
     struct tl_map ambiguous = {0};
     for (uint32_t track = tl_recorder_track_count(tasks->recorder); track > 0; track--) {
@@ -179,12 +202,26 @@ static void infer_processes(struct kernel_tasks *tasks)
             spec->tid.form != TL_NUMERIC)
             continue;
         struct kernel_task *task = tl_map_get(&tasks->by_tid, (uint64_t)spec->tid.number);
-        if (task && (task->pid == KERNEL_NO_ID || tl_map_get(&ambiguous, task->tid))) {
-            task->pid = TL_MIN(task->pid, (uint32_t)spec->pid.number);
+        uint32_t pid = (uint32_t)spec->pid.number;
+        uint64_t ids = tl_map_key(pid, (uint32_t)spec->tid.number);
+        if (!task || pid != spec->pid.number ||
+            (tasks->foreign_threads && tl_map_get(tasks->foreign_threads, ids)))
+            continue;
+        if (!spec->variant && !spec->name) /* its ids may have changed since it was made */
+            tl_map_put(&tasks->tracks, ids,
+                       memcpy(tl_arena_alloc(&tasks->arena, sizeof track), &track, sizeof track));
+        if (task->pid == KERNEL_NO_ID || tl_map_get(&ambiguous, task->tid)) {
+            task->pid = TL_MIN(task->pid, pid);
             tl_map_put(&ambiguous, task->tid, task);
         }
     }
     tl_map_free(&ambiguous);
+}
+
+/* From declared threads, from relatives, and from main threads' ids. */
+static void infer_processes(struct kernel_tasks *tasks)
+{
+    meet_declared(tasks);
     for (size_t i = tasks->all.n; i-- > 0;)
         adopt_pid(tasks->all.at[i]->parent, tasks->all.at[i]->pid);
     TL_EACH (task, tasks->all)
@@ -226,6 +263,8 @@ void kernel_tasks_resolve(struct kernel_tasks *tasks, struct tl_sorter *facts)
             on_statement(tasks, ts, &fact);
         else if (fact.kind == BIRTH)
             on_birth(tasks, ts, &fact);
+        else if (fact.kind == RENEWAL)
+            on_renewal(tasks, ts, &fact);
         else
             on_death(tasks, ts, &fact);
     }
@@ -241,7 +280,8 @@ void kernel_task_declare(struct kernel_tasks *tasks, struct kernel_task *task)
 {
     const struct tl_track_spec spec = {
         .kind = TL_TRACK_THREAD, .pid = kernel_ident(task->pid), .tid = TL_NUMBER(task->tid)};
-    task->track = tl_feed_track(tl_recorder_feed(tasks->recorder), &spec);
+    const uint32_t *made = tl_map_get(&tasks->tracks, tl_map_key(task->pid, task->tid));
+    task->track = made ? *made : tl_feed_track(tl_recorder_feed(tasks->recorder), &spec);
     tl_recorder_declare(tasks->recorder, task->track);
     struct tl_buf members = {0};
     tl_put_int(&members, "pid", spec.pid.form ? spec.pid.number : TL_NONE);
@@ -253,6 +293,7 @@ void kernel_task_declare(struct kernel_tasks *tasks, struct kernel_task *task)
 void kernel_tasks_free(struct kernel_tasks *tasks)
 {
     tl_map_free(&tasks->by_tid);
+    tl_map_free(&tasks->tracks);
     tl_arena_free(&tasks->arena);
     free(tasks->all.at);
 }

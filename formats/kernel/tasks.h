@@ -21,7 +21,7 @@ struct kernel_task {
     struct kernel_task *parent; /* whose process it was born in */
     const struct tl_label *name;
     enum kernel_trust name_trust, pid_trust;
-    bool freed;
+    bool freed, has_acted;
 
     uint32_t track; /* 0 until it is declared */
     struct tl_str members;
@@ -31,7 +31,9 @@ struct kernel_task {
 
 struct kernel_tasks {
     struct tl_recorder *recorder;
+    const struct tl_map *foreign_threads; /* see kernel_settings */
     struct tl_map by_tid;
+    struct tl_map tracks; /* by pid and tid, the numbers of those that other events made */
     TL_VEC(struct kernel_task *) all;
     struct tl_arena arena;
 };

@@ -14,6 +14,7 @@ enum { NS_PER_US = 1000 };
 struct perfetto_track {
     uint64_t uuid;
     bool declared, is_thread, is_process, stands_alone;
+    bool has_own_stack, is_sandboxed; /* of a thread */
     struct perfetto_track *parent;
     const struct tl_label *name;
     struct tl_ident pid, tid;
@@ -65,6 +66,14 @@ struct perfetto_bundles {
     struct tl_buf marker;
 };
 
+struct perfetto_namespaces {
+    uint32_t trusted_pid;    /* of the current packet, or 0 */
+    struct tl_map writers;   /* by stand-in */
+    struct tl_map host_ids;  /* by the host's pid and a thread's own id */
+    struct tl_map contained; /* the host's pids */
+    TL_VEC(uint64_t) stand_ins;
+};
+
 /* One thread uses the decoder at a time, in file order, and lends it its feed and bundles. */
 struct perfetto_decoder {
     struct tl_recorder *recorder;
@@ -74,15 +83,17 @@ struct perfetto_decoder {
     bool malformed;
 
     struct perfetto_clocks clocks;
-    struct tl_map sequences, tracks, threads, separate_stacks;
+    struct tl_map sequences, tracks, threads;
+    struct perfetto_namespaces namespaces;
     struct perfetto_sequence *sequence;
     TL_VEC(struct perfetto_track *) used_early;
     struct tl_arena arena;
-    struct tl_sorter waiting; /* events with no way to the trace's clock yet */
+    struct tl_sorter waiting; /* for a snapshot of their clock, or for their descriptor */
     uint64_t waiting_count;
     struct tl_table unread;
 
     struct kernel_settings kernel;
+    struct tl_map separate_stacks, foreign_threads;
     bool keeps_early_events, has_raw_kernel_clock, has_machine;
     uint64_t machine;
     uint64_t packed, unpacked; /* the bytes of all compressed packets so far */
@@ -97,7 +108,7 @@ struct perfetto_decoder {
 
 /* Fields come in any order, so they are gathered first, which needs no turn. */
 struct perfetto_packet {
-    uint32_t sequence, clock, kind;
+    uint32_t sequence, clock, kind, trusted_pid;
     bool has_timestamp, follows_loss, is_first, malformed;
     uint64_t timestamp, flags, machine;
     struct tl_str payload, interned, defaults;
@@ -131,6 +142,21 @@ void perfetto_place_spans(struct perfetto_decoder *decoder, struct perfetto_trac
 void perfetto_place_samples(struct perfetto_decoder *decoder, struct perfetto_track *track);
 void perfetto_settle_tracks(struct perfetto_decoder *decoder);
 
+/* `sum` adds up the raw values of its sequence, `value` included. */
+TL_INLINE double perfetto_scaled(const struct perfetto_track *counter, double value, double sum)
+{
+    return (counter->is_incremental ? sum : value) * (double)counter->multiplier;
+}
+
+/* namespaces.c */
+/* What stands for the pid that the current packet's writer has for a process. */
+struct tl_ident perfetto_own_pid(struct perfetto_decoder *decoder, uint64_t pid);
+/* `field` of a process tree's entry for `tid` has its ids in the namespaces, if any. */
+void perfetto_list_inner_id(struct perfetto_decoder *decoder, struct tl_str entry, uint32_t field,
+                            uint32_t pid, uint32_t tid);
+/* Gives every track the host's ids, and notes what the kernel's events must know of threads. */
+void perfetto_leave_namespaces(struct perfetto_decoder *decoder);
+
 /* args.c. Each adds members to `decoder->args`, an open object. */
 void perfetto_put_annotation(struct perfetto_decoder *decoder, struct tl_str annotation);
 void perfetto_put_location(struct tl_buf *out, struct tl_str location, bool *malformed);
@@ -155,7 +181,8 @@ struct perfetto_output {
         struct tl_endpoint_event endpoint; /* without members */
         struct {
             uint32_t track;
-            double value;
+            double value, sum;
+            struct perfetto_track *early; /* not NULL: the value is raw, and `track` unknown */
         } sample;
     };
 };
@@ -164,6 +191,9 @@ void perfetto_emit(struct perfetto_decoder *decoder, struct perfetto_output *out
                    struct perfetto_time time);
 void perfetto_emit_sample(struct perfetto_decoder *decoder, uint32_t track, double value,
                           struct perfetto_time time);
+/* For a counter with no descriptor yet. `sum` is its value if it turns out to be incremental. */
+void perfetto_hold_sample(struct perfetto_decoder *decoder, struct perfetto_track *track,
+                          double value, double sum, struct perfetto_time time);
 void perfetto_emit_waiting(struct perfetto_decoder *decoder);
 
 /* bundle.c. `symbols` may be NULL. False if the bundle is malformed. */

@@ -53,6 +53,32 @@ void perfetto_emit_sample(struct perfetto_decoder *decoder, uint32_t track, doub
                   time);
 }
 
+void perfetto_hold_sample(struct perfetto_decoder *decoder, struct perfetto_track *track,
+                          double value, double sum, struct perfetto_time time)
+{
+    struct perfetto_output output = {PERFETTO_SAMPLE, .sample = {0, value, sum, track}};
+    if (time.ns == TL_NONE)
+        perfetto_emit(decoder, &output, time); /* which counts it */
+    else
+        hold(decoder, &output, time);
+}
+
+/* False if it stays unknown what the sample means, or it is too late to be a span's CPU time. */
+static bool scale_early(struct perfetto_decoder *decoder, struct perfetto_output *output)
+{
+    struct perfetto_track *track = output->sample.early;
+    if (!track->declared || track->counts == COUNTS_THREAD_TIME) {
+        tl_recorder_problem(decoder->recorder, "undeclared_counter", NULL,
+                            "a counter's sample was skipped for lack of its track descriptor");
+        return false;
+    }
+    if (!track->samples)
+        perfetto_place_samples(decoder, track);
+    output->sample.track = track->samples;
+    output->sample.value = perfetto_scaled(track, output->sample.value, output->sample.sum);
+    return true;
+}
+
 void perfetto_emit_waiting(struct perfetto_decoder *decoder)
 {
     struct tl_merge *merge = tl_merge_new(&decoder->waiting);
@@ -66,6 +92,9 @@ void perfetto_emit_waiting(struct perfetto_decoder *decoder)
             span->links = memcpy(decoder->links.at, links, span->link_count * sizeof *span->links);
             span->members.p = links + span->link_count * sizeof *span->links;
             span->args.p = span->members.p + span->members.n;
+        } else if (waiting.output.action == PERFETTO_SAMPLE && waiting.output.sample.early &&
+                   !scale_early(decoder, &waiting.output)) {
+            continue;
         }
         /* A trace with no snapshot at all is taken to be on one clock. */
         if (perfetto_clocks_convert(&decoder->clocks, waiting.time.clock, &waiting.time.ns) ||

@@ -20,6 +20,7 @@ static void list_process(struct perfetto_decoder *decoder, struct tl_str process
     uint32_t pid = (uint32_t)pb_number(&flat, LISTED_PID);
     struct tl_str name = pb_first(process, LISTED_COMMAND, &decoder->malformed);
     kernel_listed(&decoder->bundles->batch, ts, pid, TL_NO_STR, pid);
+    perfetto_list_inner_id(decoder, process, LISTED_INNER_PIDS, pid, pid);
     if (!name.p)
         return;
     /* A process that rewrites its command line leaves it as one word. */
@@ -40,8 +41,10 @@ void perfetto_process_tree(struct perfetto_decoder *decoder, struct tl_str tree,
         if (at.field != TREE_THREAD)
             continue;
         pb_flatten(&thread, at.bytes, &decoder->malformed);
-        kernel_listed(&decoder->bundles->batch, ts, (uint32_t)pb_number(&thread, LISTED_TID),
-                      without_queue(pb_text(&thread, LISTED_THREAD_NAME)),
-                      (uint32_t)pb_number(&thread, LISTED_THREAD_PID));
+        uint32_t tid = (uint32_t)pb_number(&thread, LISTED_TID);
+        uint32_t pid = (uint32_t)pb_number(&thread, LISTED_THREAD_PID);
+        kernel_listed(&decoder->bundles->batch, ts, tid,
+                      without_queue(pb_text(&thread, LISTED_THREAD_NAME)), pid);
+        perfetto_list_inner_id(decoder, at.bytes, LISTED_INNER_TIDS, pid, tid);
     }
 }

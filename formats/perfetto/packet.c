@@ -33,6 +33,9 @@ void perfetto_gather(struct perfetto_packet *packet, struct tl_str bytes)
         case PACKET_CLOCK:
             packet->clock = (uint32_t)at.value;
             break;
+        case PACKET_TRUSTED_PID:
+            packet->trusted_pid = at.value <= INT32_MAX ? (uint32_t)at.value : 0;
+            break;
         case PACKET_MACHINE:
             packet->machine = at.value;
             break;
@@ -164,6 +167,7 @@ static void on_payload(struct perfetto_decoder *decoder, const struct perfetto_p
                        struct perfetto_time time, struct tl_str *bundle)
 {
     struct tl_str payload = packet->payload;
+    decoder->namespaces.trusted_pid = packet->trusted_pid;
     switch (packet->kind) {
     case PACKET_FTRACE_EVENTS:
     case PACKET_PROCESS_TREE:
@@ -281,6 +285,7 @@ static void free_decoder(struct perfetto_decoder *decoder)
     tl_map_free(&decoder->tracks);
     tl_map_free(&decoder->threads);
     tl_map_free(&decoder->separate_stacks);
+    tl_map_free(&decoder->foreign_threads);
     tl_arena_free(&decoder->arena);
     tl_sorter_free(&decoder->waiting);
     tl_buf_free(&decoder->args);
@@ -297,10 +302,12 @@ void perfetto_finish(struct perfetto_decoder *decoder, struct perfetto_bundles *
     decoder->feed = tl_recorder_feed(decoder->recorder);
     perfetto_emit_waiting(decoder);
     perfetto_settle_tracks(decoder);
+    perfetto_leave_namespaces(decoder);
     kernel_unread_report(&decoder->unread, decoder->recorder, "unread_packet",
                          "these kinds of packet");
     settle_kernel_clock(decoder);
     kernel->separate_stacks = &decoder->separate_stacks;
+    kernel->foreign_threads = &decoder->foreign_threads;
     perfetto_bundles_finish(bundles, decoder->recorder, kernel);
     free_decoder(decoder);
 }

@@ -165,13 +165,16 @@ TL_INLINE double scaled(struct perfetto_decoder *decoder, uint64_t uuid, double 
     struct perfetto_sequence *sequence = decoder->sequence;
     if (TL_UNLIKELY(!sequence->recent_counter || sequence->recent_counter->uuid != uuid))
         choose_counter(decoder, uuid);
-    value *= (double)sequence->recent_counter->multiplier;
-    return sequence->recent_counter->is_incremental ? *sequence->recent_sum += value : value;
+    return perfetto_scaled(sequence->recent_counter, value, *sequence->recent_sum += value);
 }
 
 static void emit_sample(struct perfetto_decoder *decoder, struct perfetto_track *track,
                         double value, struct perfetto_time time)
 {
+    if (TL_UNLIKELY(!track->declared)) { /* so `value` is not scaled yet */
+        perfetto_hold_sample(decoder, track, value, *decoder->sequence->recent_sum, time);
+        return;
+    }
     if (!track->samples)
         perfetto_place_samples(decoder, track);
     perfetto_emit_sample(decoder, track->samples, value, time);

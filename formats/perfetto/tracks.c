@@ -28,7 +28,7 @@ struct tl_ident perfetto_describe_process(struct perfetto_decoder *decoder, stru
 {
     struct pb_flat flat;
     pb_flatten(&flat, process, &decoder->malformed);
-    struct tl_ident pid = TL_NUMBER((int64_t)pb_number(&flat, PROCESS_PID));
+    struct tl_ident pid = perfetto_own_pid(decoder, pb_number(&flat, PROCESS_PID));
     name_owner(decoder, pid, TL_NO_IDENT, pb_text(&flat, PROCESS_NAME), false);
     name_owner(decoder, pid, TL_NO_IDENT, pb_first(process, PROCESS_COMMAND, &decoder->malformed),
                true);
@@ -43,7 +43,7 @@ void perfetto_describe_thread(struct perfetto_decoder *decoder, struct tl_str th
     struct perfetto_sequence *sequence = decoder->sequence;
     struct pb_flat flat;
     pb_flatten(&flat, thread, &decoder->malformed);
-    sequence->pid = TL_NUMBER((int64_t)pb_number(&flat, THREAD_PID));
+    sequence->pid = perfetto_own_pid(decoder, pb_number(&flat, THREAD_PID));
     sequence->tid = TL_NUMBER((int64_t)pb_number(&flat, THREAD_TID));
     sequence->has_old_time = sequence->is_valid;
     sequence->old_time = (int64_t)pb_number(&flat, THREAD_REFERENCE_US) * NS_PER_US;
@@ -75,16 +75,11 @@ static void describe_counter(struct perfetto_decoder *decoder, struct perfetto_t
                                                        : TL_STR("thread_instruction_count"));
 }
 
-static uint64_t chrome_type(struct perfetto_decoder *decoder, struct tl_str descriptor)
-{
-    struct pb_flat flat;
-    pb_flatten(&flat, descriptor, &decoder->malformed);
-    return pb_number(&flat, CHROME_TYPE);
-}
-
 static void describe_thread_track(struct perfetto_decoder *decoder, struct perfetto_track *track,
                                   const struct pb_flat *flat)
 {
+    struct pb_flat chrome;
+    pb_flatten(&chrome, pb_text(flat, TRACK_CHROME_THREAD), &decoder->malformed);
     perfetto_describe_thread(decoder, pb_text(flat, TRACK_THREAD));
     track->is_thread = true;
     track->pid = decoder->sequence->pid;
@@ -92,10 +87,9 @@ static void describe_thread_track(struct perfetto_decoder *decoder, struct perfe
     name_owner(decoder, track->pid, track->tid, track->name ? track->name->key.text : TL_NO_STR,
                true);
     name_owner(decoder, track->pid, track->tid,
-               perfetto_chrome_thread(chrome_type(decoder, pb_text(flat, TRACK_CHROME_THREAD))),
-               true);
-    if (pb_number(flat, TRACK_OWN_STACK))
-        tl_map_put(&decoder->separate_stacks, (uint64_t)track->tid.number, track);
+               perfetto_chrome_thread(pb_number(&chrome, CHROME_TYPE)), true);
+    track->has_own_stack |= pb_number(flat, TRACK_OWN_STACK) != 0;
+    track->is_sandboxed |= pb_number(&chrome, CHROME_SANDBOXED_TID) != 0;
 
     /* A second uuid means that the ids were used again, and the new thread gets its own stack. */
     uint64_t ids = tl_hash_number((uint64_t)track->pid.number, (uint64_t)track->tid.number);
@@ -124,12 +118,12 @@ void perfetto_describe_track(struct perfetto_decoder *decoder, struct tl_str des
         if (pb_text(&flat, name_fields[i]).n)
             track->name = tl_feed_label(decoder->feed, pb_text(&flat, name_fields[i]));
     if (pb_has(&flat, TRACK_PROCESS)) {
+        struct pb_flat chrome;
+        pb_flatten(&chrome, pb_text(&flat, TRACK_CHROME_PROCESS), &decoder->malformed);
         track->is_process = true;
         track->pid = perfetto_describe_process(decoder, pb_text(&flat, TRACK_PROCESS));
-        name_owner(
-            decoder, track->pid, TL_NO_IDENT,
-            perfetto_chrome_process(chrome_type(decoder, pb_text(&flat, TRACK_CHROME_PROCESS))),
-            true);
+        name_owner(decoder, track->pid, TL_NO_IDENT,
+                   perfetto_chrome_process(pb_number(&chrome, CHROME_TYPE)), true);
     }
     if (pb_has(&flat, TRACK_THREAD))
         describe_thread_track(decoder, track, &flat);

@@ -1,5 +1,7 @@
 #include "base/json_fields.h"
 
+#include <math.h>
+
 #include "base/json_scan.h"
 
 static const char *parse_members(struct tl_fields *fields, const char *p, const char *end)
@@ -71,10 +73,15 @@ int64_t tl_value_int(struct tl_str value, int64_t otherwise)
 double tl_value_real(struct tl_str value, double otherwise)
 {
     double number;
-    value = tl_value_unquoted(value);
-    if (!value.n || tl_json_real(value.p, value.p + value.n, &number) != value.p + value.n)
+    struct tl_str digits = tl_value_unquoted(value);
+    if (!digits.n)
         return otherwise;
-    return number;
+    if (tl_json_real(digits.p, digits.p + digits.n, &number) == digits.p + digits.n)
+        return number;
+    char *end = NULL;
+    if (digits.n < value.n) /* the closing quote stops it */
+        number = strtod(digits.p, &end);
+    return end == digits.p + digits.n && isfinite(number) ? number : otherwise;
 }
 
 bool tl_next_item(struct tl_str *array, struct tl_str *item)

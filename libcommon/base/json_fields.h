@@ -23,7 +23,7 @@ void tl_fields_free(struct tl_fields *fields);
 
 /* Decoded and borrowed until the next parse. Absent unless the value is a string. */
 struct tl_str tl_value_text(struct tl_fields *owner, struct tl_str value);
-/* A number may be written inside a string. */
+/* A number may be written inside a string, where a real may be spelt as in C: ".75". */
 int64_t tl_value_int(struct tl_str value, int64_t otherwise);
 double tl_value_real(struct tl_str value, double otherwise);
 /* Without its quotes, if it has any. Escapes stay as they are. */
