@@ -99,6 +99,7 @@ gloo_run() {
 @test "a collective of all ranks is told from smaller ones by their threads, or by a rank that all wait for" {
     pairs='[[0,1],[2,3]]' mesh='[[0,1],[2,3],[0,2],[1,3]]'
     # Each pair reduces and broadcasts at a time of its own, on threads 20 and 21.
+    # shellcheck disable=SC2016
     own='(. / 2 | floor * 50) as $at | ["all_reduce", 20, $at + . % 2, $at + 9], ["broadcast", 21, $at + 10 + . % 2, $at + 19]'
     found='broadcast 01 1 1, broadcast 23 3 1'
     same "$(gloo_run "$pairs" "($own), [\"barrier\", 10, 100 + ., 110]")" "all_reduce 01 1 1, all_reduce 23 3 1, barrier 0123 3 6, $found"
@@ -140,6 +141,15 @@ gloo_run() {
     file=run4/host_2_ascend_pt/ASCEND_PROFILER_OUTPUT/trace_view.json
     jq 'map(if .name | startswith("hcom_batch") then .dur = 1 else . end)' "$file" >short && mv short "$file"
     same "$(paired run4 | messages 'map(.from_source[-1:] + .to_source[-1:]) | unique')" '["01","03","10","30"]'
+}
+
+@test "marks that give no microbatch take it from the flows, so that an interleaved pipeline is known as one" {
+    construct ascend-json run --shape 2 1 1 --chunks 2 --steps 1 --batched
+    paired run | jq -c 'select(.type == "pass") | {type: "mark", source, kind, step, ts, dur}' >marks
+    tl-decode run | jq -c --slurpfile marks marks '(select(.type == "end").source as $own | $marks[] | select(.source == $own)), .' |
+        tl-flowpair --only >out
+    same "$(pick pass 'select(.source == "run/rank0" and .kind == "forward" and .marked).microbatch' <out)" '[0,1,0,1,2,3,2,3]'
+    same "$(messages length <out)" 24
 }
 
 @test "a pass keeps its host's times, and is followed to where the device ran it" {

@@ -49,7 +49,8 @@ def schedule(stage: int, stages: int, microbatches: int) -> list[tuple[str, int]
 
 
 def length_of(kind: str, rank: Rank, args: argparse.Namespace) -> int:
-    return (args.factor if rank.number in args.slow else 1) * (FORWARD if kind == "F" else BACKWARD)
+    factor: int = args.factor if rank.number in args.slow else 1
+    return factor * (FORWARD if kind == "F" else BACKWARD)
 
 
 def run_pipeline(ranks: list[Rank], args: argparse.Namespace) -> None:
@@ -86,7 +87,7 @@ def interleaved(place: int, size: int, args: argparse.Namespace) -> list[list[Wo
 def run_ring(ranks: list[Rank], args: argparse.Namespace) -> None:
     """A batch ends once the batches at the other end of all its messages have started."""
     size, stages = len(ranks), len(ranks) * args.chunks
-    todo = [[[], *interleaved(place, size, args), []] for place in range(size)]
+    todo: list[list[list[Work]]] = [[[], *interleaved(place, size, args), []] for place in range(size)]
     posted: dict[tuple[str, Work], float] = {}
     while any(len(runs) > 1 for runs in todo):
         for rank, runs in zip(ranks, todo):
