@@ -129,12 +129,12 @@ EOF
         '3 8 workqueue_execute_start: work struct 00ff: function flush' '3 9 workqueue_execute_end: work struct 00ff' \
         '0 10 cpu_idle: state=4294967295 cpu_id=3' '0 11 cpu_frequency_limits: min=1 max=2 cpu_id=3' \
         '0 12 clock_set_rate: bus state=5 cpu_id=0' '0 13 thermal_temperature: thermal_zone=soc id=0 temp_prev=1 temp=41000' \
-        '1 14 rss_stat: mm_id=1 curr=1 member=1 size=4096B' '0 15 irq_handler_entry: irq=1' | tl-decode | tl-join-names >out
+        '1 14 rss_stat: mm_id=1 curr=1 member=1 size=4096B' '0 15 sys_enter: irq=1' | tl-decode | tl-join-names >out
     same "$(pick span '[.tid, .name, .dur]' <out)" '[[1,"binder transaction",6000],[2,"binder reply",3000],[3,"flush",1000]]'
     same "$(tl-flowpair out | pick flow '[.from_name, .to_name]')" '[["binder transaction","binder reply"]]'
     same "$(pick counter '[.name, .cpu, .value]' <out)" \
         '[["cpu_idle",3,-1],["cpu_min_frequency",3,1],["cpu_max_frequency",3,2],["bus frequency",null,5],["soc temperature",null,41000],["mem.rss.anon",null,4096]]'
-    contains "$(pick problem .message <out)" 'irq_handler_entry (1)'
+    contains "$(pick problem .message <out)" 'sys_enter (1)'
 }
 
 @test "a trace cut inside a line is damaged, and keeps the rest" {
@@ -226,4 +226,9 @@ EOF
             tl-decode | pick span .ts
     }
     same "$(moved 0.25) $(moved 0.999997) $(moved 0)" '[250005000] [1000005000] [1000005000]'
+}
+
+@test "interrupts" {
+    same "$(lines '0 1 softirq_entry: vec=1 [action=TIMER]' '0 2 irq_handler_entry: irq=9 name=i2c bus' '0 4 irq_handler_exit: irq=9 ret=handled' \
+        '0 9 softirq_exit: vec=1 [action=TIMER]' | tl-decode | pick span '[.name, .dur]')" '[["TIMER",8000],["IRQ (i2c bus)",2000]]'
 }

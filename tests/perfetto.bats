@@ -115,12 +115,12 @@ EOF
 45{1{3:"6.1"} 8:4}
 66{1:1}
 66{1:1}
-1{1:0 2{1:1 2:1 36{1:1}}}
+1{1:0 2{1:1 2:1 329{1:1}}}
 EOF
     same "$(pick counter '[.name, .pid // .cpu, .value]' <out)" \
         '[["mem.rss",5,2048],["oom_score_adj",5,-900],["MemFree",null,3072],["nr_free_pages",null,4],["cpu_time.user",1,50],["cpu_frequency",0,7],["cpu_frequency",1,8]]'
     same "$(pick info '[.key, .value]' <out)" '[["kernel","6.1"],["processors",4]]'
-    same "$(pick problem '[.count, (.message | sub(".*: "; ""))]' <out)" '[[2,"perf_sample (2)"],[1,"irq_handler_entry (1)"]]'
+    same "$(pick problem '[.count, (.message | sub(".*: "; ""))]' <out)" '[[2,"perf_sample (2)"],[1,"sys_enter (1)"]]'
 }
 
 @test "damage is located, and the packets around it are kept" {
@@ -238,4 +238,31 @@ EOF
 1{1:0 2{1:10 2:0 4{5:"x" 6:501}} 2{1:20 2:501 4{1:"x" 2:501 5:"rcu" 6:3}} 2{1:25 2:3 4{1:"rcu" 2:3}}}
 EOF
     same "$(pick span '[.name, .pid, .tid, .dur]' <out)" '[["listed",500,501,10],["rcu",null,3,5]]'
+}
+
+@test "interrupts are spans of their CPU" {
+    decode <<EOF
+1{1:2 2{1:10 2:0 24{1:3}} 2{1:12 2:0 36{1:9 2:"eth0"}} 2{1:15 2:0 37{1:9 2:1}} 2{1:20 2:0 25{1:3}} 2{1:21 2:0 559{}} 2{1:22 2:0 560{}}}
+1{1:3 2{1:11 2:0 24{1:9}} 2{1:30 2:0 25{1:9}}}
+EOF
+    same "$(pick span '[.name, .dur, .depth]' <out)" '[["NET_RX",10,0],["RCU",19,0],["IRQ (eth0)",3,0],["IRQ (LocalTimer)",1,0]]'
+    same "$(pick track .name <out)" '["softirq on CPU 2","softirq on CPU 3","irq on CPU 2"]'
+}
+
+@test "the frame timeline, where two layers expect one frame" {
+    decode <<EOF
+8:10 76{3{1:1 2:70 3:80 4:5 5:"a"}}
+8:26 76{5{1:1}}
+8:10 76{3{1:2 2:70 3:80 4:5 5:"b"}}
+8:26 76{5{1:2}}
+8:11 76{4{1:3 2:70 3:80 4:5 5:"a" 6:2 7:0 8:1 9:192}}
+8:41 76{5{1:3}}
+8:42 76{2{1:4 2:80 3:9 4:1 5:1 7:1}}
+8:50 76{5{1:4}}
+EOF
+    same "$(pick span '[.name, .pid, .dur, .args.token, .args.layer]' <out)" \
+        '[["expected frame",5,16,70,"a"],["actual frame",5,30,70,"a"],["actual display frame",9,8,80,null]]'
+    same "$(pick span '.args | select(.jank) | [.present, .on_time_finish, .gpu_composition, .jank]' <out)" \
+        '[["late",false,true,"app deadline, buffer stuffing"],["on time",true,false,"none"]]'
+    same "$(pick problem .what <out)" '[]'
 }

@@ -228,6 +228,28 @@ static enum ftrace_verdict on_binder(struct kernel_batch *batch, const struct ft
     return verdict_of(&at);
 }
 
+static enum ftrace_verdict on_interrupt(struct kernel_batch *batch, const struct ftrace_line *line)
+{
+    struct tl_str event = line->event;
+    struct cursor at = cursor_of(line);
+    if (tl_str_is(event, "irq_handler_entry")) {
+        if (pass(&at, " name=").p)
+            kernel_irq_entry(batch, &line->at, tl_str_between(at.p, at.end));
+    } else if (tl_str_is(event, "softirq_entry")) {
+        int64_t vector = number_after(&at, "vec=");
+        if (at.p)
+            kernel_softirq_entry(batch, &line->at, (uint64_t)vector);
+    } else if (tl_str_is(event, "local_timer_entry")) {
+        kernel_irq_entry(batch, &line->at, TL_STR(KERNEL_LOCAL_TIMER));
+    } else if (tl_str_is(event, "irq_handler_exit") || tl_str_is(event, "local_timer_exit") ||
+               tl_str_is(event, "softirq_exit")) {
+        kernel_interrupt_exit(batch, &line->at, *event.p == 's');
+    } else {
+        return FTRACE_UNREAD;
+    }
+    return verdict_of(&at);
+}
+
 static enum ftrace_verdict on_birth_or_death(struct kernel_batch *batch,
                                              const struct ftrace_line *line, bool is_birth)
 {
@@ -272,7 +294,7 @@ static enum ftrace_verdict on_rare_event(struct kernel_batch *batch, const struc
     if (tl_str_starts(event, "binder_"))
         return on_binder(batch, line);
     if (!tl_str_is(event, "workqueue_execute_end"))
-        return FTRACE_UNREAD;
+        return on_interrupt(batch, line);
     kernel_add_at(batch, &line->at, KERNEL_END, 0, 0, TL_NO_STR);
     return FTRACE_DONE;
 }

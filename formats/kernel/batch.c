@@ -55,6 +55,44 @@ void kernel_named_counter(struct kernel_batch *batch, const struct kernel_event 
     kernel_counter(batch, at, tl_feed_track(batch->feed, &spec), (double)value);
 }
 
+static void add_interrupt(struct kernel_batch *batch, const struct kernel_event *at, bool is_soft,
+                          enum kernel_kind kind, struct tl_str name)
+{
+    uint32_t slot = 2 * at->cpu + is_soft, *track = TL_SLOT(batch->interrupts, slot);
+    if (!*track) {
+        char *text = tl_format("%s on CPU %u", is_soft ? "softirq" : "irq", at->cpu);
+        *track = tl_feed_track(
+            batch->feed,
+            &(struct tl_track_spec){.kind = TL_TRACK_ASYNC,
+                                    .name = tl_feed_label(batch->feed, tl_str_of(text))});
+        free(text);
+    }
+    kernel_add_at(batch, at, kind, *track, slot + 1, name);
+}
+
+void kernel_irq_entry(struct kernel_batch *batch, const struct kernel_event *at, struct tl_str name)
+{
+    batch->text.n = 0;
+    tl_buf_puts(&batch->text, "IRQ (");
+    tl_buf_add(&batch->text, name);
+    tl_buf_putc(&batch->text, ')');
+    add_interrupt(batch, at, false, KERNEL_ASYNC_BEGIN, tl_buf_text(&batch->text));
+}
+
+void kernel_softirq_entry(struct kernel_batch *batch, const struct kernel_event *at,
+                          uint64_t vector)
+{
+    static const char *const actions[] = {"HI",       "TIMER",   "NET_TX", "NET_RX",  "BLOCK",
+                                          "IRQ_POLL", "TASKLET", "SCHED",  "HRTIMER", "RCU"};
+    add_interrupt(batch, at, true, KERNEL_ASYNC_BEGIN,
+                  tl_str_of(vector < TL_COUNT(actions) ? actions[vector] : "softirq"));
+}
+
+void kernel_interrupt_exit(struct kernel_batch *batch, const struct kernel_event *at, bool is_soft)
+{
+    add_interrupt(batch, at, is_soft, KERNEL_ASYNC_END, TL_NO_STR);
+}
+
 void kernel_binder_send(struct kernel_batch *batch, const struct kernel_event *at, uint64_t id,
                         bool is_reply, uint64_t flags)
 {
@@ -108,4 +146,5 @@ void kernel_batch_free(struct kernel_batch *batch)
     tl_buf_free(&batch->text);
     free(batch->recent.at);
     free(batch->cpu_counters.at);
+    free(batch->interrupts.at);
 }

@@ -12,6 +12,7 @@
 
 #define KERNEL_MOST_CPUS 8192
 #define KERNEL_NO_ID UINT32_MAX
+#define KERNEL_LOCAL_TIMER "LocalTimer" /* an interrupt with events of its own */
 
 /* What `a` and `b` of an event hold. */
 enum kernel_kind {
@@ -54,7 +55,7 @@ struct kernel_batch {
     struct tl_map sightings;
     TL_VEC(struct kernel_sighting *) recent;
     struct tl_arena arena;
-    TL_VEC(uint32_t) cpu_counters;
+    TL_VEC(uint32_t) cpu_counters, interrupts; /* tracks */
     struct tl_buf text;
     /* From the events' clock to the monotonic one, as the first marker that tells has it. */
     bool has_offset;
@@ -159,6 +160,11 @@ void kernel_counter(struct kernel_batch *batch, const struct kernel_event *at, u
 /* Any other kind of event. `name` may be absent. */
 void kernel_add_at(struct kernel_batch *batch, const struct kernel_event *at, enum kernel_kind kind,
                    uint64_t a, uint64_t b, struct tl_str name);
+void kernel_irq_entry(struct kernel_batch *batch, const struct kernel_event *at,
+                      struct tl_str name);
+void kernel_softirq_entry(struct kernel_batch *batch, const struct kernel_event *at,
+                          uint64_t vector);
+void kernel_interrupt_exit(struct kernel_batch *batch, const struct kernel_event *at, bool is_soft);
 void kernel_binder_send(struct kernel_batch *batch, const struct kernel_event *at, uint64_t id,
                         bool is_reply, uint64_t flags);
 /* `code` is what the driver returned to the thread. */

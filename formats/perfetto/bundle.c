@@ -159,6 +159,29 @@ static bool on_span_event(struct bundle *bundle, const struct kernel_event *at, 
     }
 }
 
+static bool on_interrupt(struct kernel_batch *batch, const struct kernel_event *at, uint32_t kind,
+                         const struct pb_flat *body)
+{
+    switch (kind) {
+    case KERNEL_IRQ_ENTRY: /* irq, name */
+        kernel_irq_entry(batch, at, TEXT(2));
+        return true;
+    case KERNEL_TIMER_ENTRY:
+        kernel_irq_entry(batch, at, TL_STR(KERNEL_LOCAL_TIMER));
+        return true;
+    case KERNEL_SOFTIRQ_ENTRY: /* vec */
+        kernel_softirq_entry(batch, at, NUMBER(1));
+        return true;
+    case KERNEL_IRQ_EXIT:
+    case KERNEL_TIMER_EXIT:
+    case KERNEL_SOFTIRQ_EXIT:
+        kernel_interrupt_exit(batch, at, kind == KERNEL_SOFTIRQ_EXIT);
+        return true;
+    default:
+        return false;
+    }
+}
+
 /* The markers of display, GPU and camera drivers, each with field numbers of its own. Their pid is
  * not always the thread's, so only a counter uses it. */
 static bool on_driver_marker(struct perfetto_bundles *bundles, const struct kernel_event *at,
@@ -209,6 +232,7 @@ static void read_event(struct bundle *bundle, struct tl_str message)
     if (kind && !bundle->malformed && !on_task_event(bundle, &at, kind, &body) &&
         !on_span_event(bundle, &at, kind, &body) &&
         !on_counter_event(bundle->batch, &at, kind, &body) &&
+        !on_interrupt(bundle->batch, &at, kind, &body) &&
         !on_driver_marker(bundle->bundles, &at, kind, &body))
         count_unread(bundle->bundles, kind, 1);
 }

@@ -91,6 +91,7 @@ struct perfetto_decoder {
     struct tl_sorter waiting; /* for a snapshot of their clock, or for their descriptor */
     uint64_t waiting_count;
     struct tl_table unread;
+    struct tl_map expected_frames, repeated_frames; /* sets: by pid and token; by cookie */
 
     struct kernel_settings kernel;
     struct tl_map separate_stacks, foreign_threads;
@@ -205,6 +206,10 @@ int64_t perfetto_bundle_shift(const struct pb_flat *bundle);
 void perfetto_bundles_adopt(struct perfetto_bundles *bundles, struct perfetto_bundles *other);
 void perfetto_bundles_finish(struct perfetto_bundles *bundles, struct tl_recorder *recorder,
                              const struct kernel_settings *settings);
+
+/* frames.c */
+void perfetto_frame_timeline(struct perfetto_decoder *decoder, struct tl_str event,
+                             struct perfetto_time time);
 
 /* listing.c */
 void perfetto_process_tree(struct perfetto_decoder *decoder, struct tl_str tree, int64_t ts);

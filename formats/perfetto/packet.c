@@ -157,6 +157,8 @@ static void on_system(struct perfetto_decoder *decoder, const struct perfetto_pa
         perfetto_process_stats(decoder, packet->payload, time);
     else if (packet->kind == PACKET_SYS_STATS)
         perfetto_system_stats(decoder, packet->payload, time);
+    else if (packet->kind == PACKET_FRAME_TIMELINE)
+        perfetto_frame_timeline(decoder, packet->payload, time);
     else if (packet->kind == PACKET_BATTERY)
         perfetto_battery(decoder, packet->payload, time);
     else
@@ -173,6 +175,7 @@ static void on_payload(struct perfetto_decoder *decoder, const struct perfetto_p
     case PACKET_PROCESS_TREE:
     case PACKET_PROCESS_STATS:
     case PACKET_SYS_STATS:
+    case PACKET_FRAME_TIMELINE:
     case PACKET_BATTERY:
     case PACKET_SYSTEM_INFO:
         on_system(decoder, packet, time, bundle);
@@ -284,6 +287,8 @@ static void free_decoder(struct perfetto_decoder *decoder)
     tl_map_free(&decoder->sequences);
     tl_map_free(&decoder->tracks);
     tl_map_free(&decoder->threads);
+    tl_map_free(&decoder->expected_frames);
+    tl_map_free(&decoder->repeated_frames);
     tl_map_free(&decoder->separate_stacks);
     tl_map_free(&decoder->foreign_threads);
     tl_arena_free(&decoder->arena);
