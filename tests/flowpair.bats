@@ -122,3 +122,23 @@ many_messages() {
     same "$(pick flow .from_ts <out | jq '. == sort')" true
     many_messages | one_processor tl-flowpair | cmp - out
 }
+
+# Seeded ends of every role. A key's next end is close by, a batch or two away, or anywhere.
+scattered_ends() {
+    awk 'BEGIN { srand(7); split("send recv recv relay", roles); split("20 30000 150000", reaches)
+        for (key = 0; key < 60000; key++) {
+            at = int(rand() * 150000); reach = reaches[1 + key % 3]
+            for (count = 1 + int(rand() * 4); count--; at += 1 + int(rand() * reach))
+                printf "%d {\"type\":\"endpoint\",\"track\":\"t\",\"ts\":%d,\"dur\":0,\"role\":\"%s\",\"key\":\"%d\"}\n",
+                    at, at, roles[1 + int(rand() * 4)], key
+        } }' | sort -n | cut -d ' ' -f 2
+}
+
+@test "how far apart a key's ends lie changes nothing" {
+    echo '{"type":"track","track":"t","source":"r/a","kind":"thread"}' | tee scattered >together
+    scattered_ends | tee -a scattered | LC_ALL=C sort -s -t : -k 7 >>together
+    tl-flowpair together >expected
+    [ "$(grep -c '"type":"flow"' expected)" -gt 20000 ]
+    tl-flowpair scattered | cmp - expected
+    one_processor tl-flowpair scattered | cmp - expected
+}

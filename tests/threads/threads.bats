@@ -44,3 +44,10 @@ agrees() {
         one_processor $tool stream | cmp - checked
     done
 }
+
+@test "one rank's pairs are tallied while the next is read" {
+    python3 "$ROOT/tests/training_run.py" nccl run --shape 2 1 1 --steps 2 --microbatches 8 --operators 270
+    tl-decode run >stream
+    TSAN_OPTIONS=halt_on_error=1 setarch -R "${TL_CHECKED%/*}/tl-flowpair" stream >checked
+    one_processor tl-flowpair stream | cmp - checked
+}
