@@ -19,9 +19,14 @@ static void insertion_sort(struct tl_ranked *items, size_t count)
 static void radix_sort(struct tl_ranked *items, struct tl_ranked *spare, size_t count)
 {
     uint64_t differing = 0;
-    for (size_t i = 1; i < count; i++)
+    bool is_in_order = true;
+    for (size_t i = 1; i < count; i++) {
         differing |= items[i].rank ^ items[0].rank;
-    if (count <= FEW || !differing) {
+        is_in_order &= items[i].rank >= items[i - 1].rank;
+    }
+    if (is_in_order)
+        return;
+    if (count <= FEW) {
         insertion_sort(items, count);
         return;
     }

@@ -67,10 +67,14 @@ static int64_t time_of(const struct tl_ranked *entry, enum direction direction)
 }
 
 /* By the time in one direction, and in a tie by the other, latest first. */
-static void sort_gradients(struct tl_ranked *order, size_t count, enum direction direction)
+static void sort_gradients(const struct gradients *gradients, struct tl_ranked *order,
+                           enum direction direction)
 {
-    for (size_t i = 0; i < count; i++)
+    size_t count = gradients->n;
+    for (size_t i = 0; i < count; i++) {
+        order[i].item = &gradients->at[i];
         order[i].rank = tl_sort_word(time_of(&order[i], direction));
+    }
     tl_ranked_sort(order, count);
     for (size_t first = 0, i = 1; i <= count; i++) {
         if (i < count && order[i].rank == order[first].rank)
@@ -88,13 +92,11 @@ static void join_gradients(struct gradients *gradients)
 {
     size_t count = gradients->n;
     struct tl_ranked *order = tl_alloc(count * sizeof *order);
-    for (size_t i = 0; i < count; i++)
-        order[i].item = &gradients->at[i];
-    sort_gradients(order, count, BACKWARD);
+    sort_gradients(gradients, order, BACKWARD);
     for (size_t i = 0; i < count; i++)
         ((struct tl_gradient *)order[i].item)->closes =
             i == 0 || time_of(&order[i], FORWARD) > time_of(&order[i - 1], FORWARD);
-    sort_gradients(order, count, FORWARD);
+    sort_gradients(gradients, order, FORWARD);
     struct gradients joined = {.rank = gradients->rank};
     for (size_t from = 0, i = 0; i < count; i++) {
         const struct tl_gradient *first = order[from].item, *last = order[i].item;
