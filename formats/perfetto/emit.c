@@ -49,8 +49,10 @@ void perfetto_emit(struct perfetto_decoder *decoder, struct perfetto_output *out
 void perfetto_emit_sample(struct perfetto_decoder *decoder, uint32_t track, double value,
                           struct perfetto_time time)
 {
-    perfetto_emit(decoder, &(struct perfetto_output){PERFETTO_SAMPLE, .sample = {track, value}},
-                  time);
+    perfetto_emit(
+        decoder,
+        &(struct perfetto_output){PERFETTO_SAMPLE, .sample = {.track = track, .value = value}},
+        time);
 }
 
 void perfetto_hold_sample(struct perfetto_decoder *decoder, struct perfetto_track *track,
