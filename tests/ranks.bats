@@ -15,10 +15,11 @@ load training
     same "$(pick series .max <out | jq -c sort)" '[512,2048]'
 }
 
+# Of the kernel's 45 us, gemm covers the first 5.5.
 @test "the calls of a batch share their kernel, and launches pair without flow events" {
     paired "$FIXTURES/ranks/device.json" >out
     same "$(pick endpoint 'select(.cat == "p2p") | [.role, .peer, .bytes, .ts, .step, .wait]' <out | jq -c sort)" \
-        '[["recv",2,null,105000,1,45000],["send",4,16,105000,1,0]]'
+        '[["recv",2,null,105000,1,39500],["send",4,16,105000,1,0]]'
     same "$(pick flow .to_name <out)" '["gemm","ncclDevKernel_SendRecv","CopyHostToDevice"]'
 }
 

@@ -54,6 +54,15 @@ load training
     same "$(tl-decode run 2>/dev/null | pick source .format | jq -c unique)" '["chrome"]'
 }
 
+@test "what a summary says was overlapped is not waiting" {
+    construct ascend-summary run --shape 2 1 1
+    summary=$(find run -name step_trace_time.csv | sort | sed -n 1p)
+    awk -F , -v OFS=, 'NR > 1 { $5 = 777; $4 -= 777; $3 += 777 } 1' "$summary" >changed
+    cp changed "$summary"
+    same "$(paired run 2>/dev/null | pick rank_stat 'select(.source == "run/rank0") | .wait / 1000')" \
+        "$(sed 1d changed | cut -d , -f 4 | jq -sc .)"
+}
+
 @test "analysis.db is read where there is no text" {
     mkdir -p run/a_ascend_pt/ASCEND_PROFILER_OUTPUT
     echo '{"rank_id": 5}' >run/a_ascend_pt/profiler_info_5.json

@@ -16,8 +16,8 @@ static uint32_t thread_at(struct ascend_database *database, sqlite3_stmt *row, i
 static void read_step(struct ascend_database *database, sqlite3_stmt *row)
 {
     struct tl_span_event step = ascend_span_at(row, 0);
-    database->has_steps |=
-        rank_mark_numbered_step(database->rank.recorder, tl_sqlite_int(row, 2), step.ts, step.dur);
+    database->has_steps |= rank_mark_numbered_step(database->rank.recorder, tl_sqlite_int(row, 2),
+                                                   step.ts, step.dur, TL_NO_STR);
 }
 
 struct tl_span_event ascend_host_span(struct ascend_database *database, sqlite3_stmt *row)

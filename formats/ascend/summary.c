@@ -184,7 +184,11 @@ static bool place_step(const struct cluster *cluster, struct rank *rank, const s
         return false;
     start = TL_MIN(start, end - length_of(step));
     tl_feed_touch(tl_recorder_feed(rank->recorder), start);
-    rank_mark_numbered_step(rank->recorder, step->number, start, end - start);
+    struct tl_buf members = {0};
+    tl_put_int(&members, "overlap", step->ns[ASCEND_OVERLAPPED]);
+    rank_mark_numbered_step(rank->recorder, step->number, start, end - start,
+                            tl_buf_text(&members));
+    tl_buf_free(&members);
     return true;
 }
 

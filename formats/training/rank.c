@@ -145,14 +145,15 @@ bool rank_mark_step(struct tl_recorder *recorder, struct tl_str name, int64_t ts
         return false;
     name = tl_str_after(name, strlen("ProfilerStep#"));
     int64_t step = rank_take_number(&name);
-    return !name.n && rank_mark_numbered_step(recorder, step, ts, dur);
+    return !name.n && rank_mark_numbered_step(recorder, step, ts, dur, TL_NO_STR);
 }
 
-bool rank_mark_numbered_step(struct tl_recorder *recorder, int64_t step, int64_t ts, int64_t dur)
+bool rank_mark_numbered_step(struct tl_recorder *recorder, int64_t step, int64_t ts, int64_t dur,
+                             struct tl_str members)
 {
     if (step < 0 || !is_interval(ts, dur))
         return false;
-    tl_recorder_mark(recorder, "step", step, ts, dur, TL_NO_STR);
+    tl_recorder_mark(recorder, "step", step, ts, dur, members);
     return true;
 }
 

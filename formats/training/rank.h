@@ -77,8 +77,8 @@ bool rank_is_rooted(struct tl_str operation);
 int64_t rank_take_number(struct tl_str *text);
 /* Marks a step if `name` is "ProfilerStep#N", and says whether it was. */
 bool rank_mark_step(struct tl_recorder *recorder, struct tl_str name, int64_t ts, int64_t dur);
-
-bool rank_mark_numbered_step(struct tl_recorder *recorder, int64_t step, int64_t ts, int64_t dur);
+bool rank_mark_numbered_step(struct tl_recorder *recorder, int64_t step, int64_t ts, int64_t dur,
+                             struct tl_str members);
 
 struct rank_pass {
     bool backward, on_device;

@@ -51,6 +51,22 @@ static struct stream *stream_of(struct following *following, const struct tl_tra
     return following->stream;
 }
 
+static bool is_call(struct following *following, const struct tl_end *work)
+{
+    return stream_of(following, work->track)->has_calls &&
+           tl_map_get(&following->calls, place_of(work));
+}
+
+static void keep_work(void *context, const struct tl_end *launch, const struct tl_end *work)
+{
+    (void)launch;
+    struct following *following = context;
+    struct tl_sorter *all = &following->rank->device_work;
+    if (following->calls.count && work->track->kind == TL_TRACK_DEVICE && !is_call(following, work))
+        tl_sorter_add(all, (struct tl_sort_key){{tl_sort_word(work->ts), (uint64_t)work->dur}},
+                      tl_sorter_room(all, 0));
+}
+
 static void on_launch(void *context, const struct tl_end *launch, const struct tl_end *work)
 {
     struct following *following = context;
@@ -60,13 +76,13 @@ static void on_launch(void *context, const struct tl_end *launch, const struct t
          !tl_map_get(&rank->pass_threads, launch->track->id.index)))
         return;
     following->thread = launch->track;
-    struct stream *stream = stream_of(following, work->track);
-    if (stream->has_calls && tl_map_get(&following->calls, place_of(work)))
+    if (is_call(following, work))
         return;
     size_t begun = passes_begun(following, launch->ts);
     const struct tl_pass *pass = begun ? &rank->passes.at[begun - 1] : NULL;
     if (!pass || pass->on_device || launch->ts > pass->ts + pass->dur)
         return;
+    struct stream *stream = stream_of(following, work->track);
     struct share *share = TL_SLOT(stream->by_pass, begun - 1);
     int64_t end = work->ts + work->dur;
     *share = share->busy ? (struct share){TL_MIN(share->ts, work->ts), TL_MAX(share->end, end),
@@ -96,7 +112,8 @@ void tl_launches_settle(struct tl_ranks *ranks, struct tl_rank *rank)
         tl_map_put(&following.calls, place_of(&call->end), call);
         stream_of(&following, call->end.track)->has_calls = true;
     }
-    tl_match_within_source(ranks, &rank->other_ends, on_launch, &following);
+    tl_match_within_source(ranks, &rank->other_ends, rank->passes.n ? on_launch : keep_work,
+                           &following);
     struct stream *busiest = NULL;
     TL_EACH (stream, following.streams)
         if (!busiest || stream->busy > busiest->busy ||

@@ -131,6 +131,7 @@ static void release_fresh(struct tl_rank *rank)
     struct tl_catalog *catalog = rank->gradient_ends.catalog;
     tl_ends_free(&rank->gradient_ends);
     tl_ends_free(&rank->other_ends);
+    tl_sorter_free(&rank->device_work);
     tl_map_free(&rank->pass_threads);
     free(rank->calls.at);
     tl_arena_free(&rank->call_texts);
@@ -166,6 +167,7 @@ static bool read_mark(struct tl_ranks *ranks, struct tl_rank *rank, struct tl_fi
     if (tl_field_is(mark, "kind", "step") && tl_field_int(mark, "step", TL_NONE) != TL_NONE) {
         struct tl_rank_step *step = tl_rank_step(rank, tl_field_int(mark, "step", TL_NONE));
         step->is_marked = true;
+        step->overlap = tl_field_time(mark, "overlap", 0);
         step->ts = tl_field_time(mark, "ts", 0);
         step->dur = TL_MAX(tl_field_time(mark, "dur", 0), 0);
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/ranks/ranks.h"
+#include "base/sorter.h"
 
 struct tl_pass {
     int64_t step, ts, dur, microbatch, stage;
@@ -58,6 +59,7 @@ struct tl_batch_wait {
 /* One step of one rank: a `rank_stat`. */
 struct tl_rank_step {
     int64_t step, ts, dur, forward, backward, overlapped, wait, p2p_wait;
+    int64_t overlap; /* of its calls with work that only a summary knows of */
     bool is_marked, is_result, has_p2p, async;
     TL_VEC(struct tl_peer_wait) by_peer;
     TL_VEC(int64_t) calls; /* as in the record */
@@ -82,7 +84,8 @@ struct tl_rank {
 
     /* Until the source ends. */
     struct tl_ends gradient_ends, other_ends;
-    struct tl_map pass_threads; /* the tracks that have a gradient's end */
+    struct tl_sorter device_work; /* without passes: the start and duration of all but calls */
+    struct tl_map pass_threads;   /* the tracks that have a gradient's end */
 
     struct tl_calls calls;
     struct tl_arena call_texts;

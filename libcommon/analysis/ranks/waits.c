@@ -91,15 +91,57 @@ static void charge_tails(struct tl_rank *rank)
     TL_SORT(rank->calls, by_start);
 }
 
-/* The host runs ahead of a device, so passes timed there say nothing of what it overlapped. */
-static void charge_whole_calls(struct tl_rank *rank)
+/* Goes once through a device's work, in order of start. */
+struct sweep {
+    struct tl_merge *merge;
+    const struct tl_sorted *next;
+    int64_t busy_until;
+};
+
+/* How much of a stretch has no work. Stretches come in order, and do not overlap. */
+static int64_t idle_between(struct sweep *sweep, int64_t from, int64_t to)
 {
+    int64_t idle = 0, ts;
+    for (; sweep->next && (ts = tl_sort_number(sweep->next->key.word[0])) < to;
+         sweep->next = tl_merge_next(sweep->merge)) {
+        idle += TL_MAX(ts - TL_MAX(from, sweep->busy_until), 0);
+        sweep->busy_until = TL_MAX(sweep->busy_until, ts + (int64_t)sweep->next->key.word[1]);
+    }
+    return idle + TL_MAX(to - TL_MAX(from, sweep->busy_until), 0);
+}
+
+/* The host runs ahead of a device, so only the device's own work says what a call overlapped. */
+static void charge_idle_time(struct tl_rank *rank)
+{
+    struct sweep sweep = {tl_merge_new(&rank->device_work), .busy_until = -TL_LATEST};
+    sweep.next = tl_merge_next(sweep.merge);
     int64_t latest = INT64_MIN;
     TL_EACH (call, rank->calls) {
         int64_t from = TL_MAX(latest, call->end.ts);
         latest = TL_MAX(from, end_of(call));
         if (call->wait == TL_NONE)
-            call->wait = latest - from;
+            call->wait = idle_between(&sweep, from, latest);
+    }
+    tl_merge_free(sweep.merge);
+}
+
+/* A summary does not say which calls were overlapped, so each gives up its share. */
+static void deduct_overlap(struct tl_rank *rank)
+{
+    struct tl_call *first = rank->calls.at, *end = first + rank->calls.n;
+    for (struct tl_call *after = first; first < end; first = after) {
+        __int128 total = 0;
+        for (; after < end && after->end.step == first->end.step; after++)
+            total += after->wait;
+        __int128 left = tl_rank_has_step(rank, first->end.step)
+                            ? tl_rank_step(rank, first->end.step)->overlap
+                            : 0;
+        for (struct tl_call *call = first; call < after && left > 0 && total > 0; call++) {
+            int64_t share = (int64_t)(TL_MIN(left, total) * call->wait / total);
+            total -= call->wait;
+            left -= share;
+            call->wait -= share;
+        }
     }
 }
 
@@ -156,7 +198,9 @@ void tl_waits_settle(struct tl_rank *rank)
         async |= call->end.track->kind == TL_TRACK_DEVICE;
     async &= !rank->passes.n || !(rank->passes.at->on_device || rank->passes.at->is_followed);
     TL_SORT(rank->calls, by_start);
-    (async ? charge_whole_calls : charge_tails)(rank);
+    (async ? charge_idle_time : charge_tails)(rank);
+    if (rank->calls.n)
+        deduct_overlap(rank);
     struct tl_rank_step *step;
     TL_EACH (pass, rank->passes)
         if ((step = step_of(rank, pass->step, pass->ran_ts, pass->ran_dur)))
