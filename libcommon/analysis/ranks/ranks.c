@@ -149,7 +149,7 @@ static void settle(struct tl_ranks *ranks, struct tl_rank *rank)
     tl_passes_settle(ranks, rank);
     tl_launches_settle(ranks, rank);
     tl_batches_split(rank);
-    tl_waits_settle(rank);
+    tl_rank_stats_settle(rank);
     TL_EACH (call, rank->calls)
         pass_call_on(ranks, rank, call);
     release_fresh(rank);

@@ -174,8 +174,11 @@ void tl_batches_charge(struct tl_rank *rank, const struct tl_clocks *clocks);
 /* ungrouped.c: releases every rank's `ungrouped`, as collectives where their group is found. */
 void tl_ungrouped_match(struct tl_ranks *ranks);
 
-/* waits.c */
-void tl_waits_settle(struct tl_rank *rank);
+/* waits.c: sets each call's `wait`, and returns whether its steps are `async`. */
+bool tl_waits_charge(struct tl_rank *rank);
+
+/* rank_stats.c */
+void tl_rank_stats_settle(struct tl_rank *rank);
 void tl_wait_for_peer(struct tl_rank_step *step, int64_t peer, int64_t wait);
 void tl_rank_stat_read(struct tl_rank *rank, struct tl_fields *fields);
 void tl_rank_stats_write(const struct tl_ranks *ranks, struct tl_rank *rank, struct tl_buf *out);
