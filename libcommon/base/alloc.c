@@ -54,12 +54,6 @@ void *tl_realloc(void *old, size_t size)
     return with_huge_pages(checked(realloc(old, size ? size : 1)), size);
 }
 
-void tl_keep_freed_memory(void)
-{
-    mallopt(M_MMAP_THRESHOLD, 2 * HUGE_PAGE);
-    mallopt(M_TRIM_THRESHOLD, LARGEST_BLOCK);
-}
-
 char *tl_format(const char *format, ...)
 {
     char *text;

@@ -9,8 +9,6 @@ __attribute__((returns_nonnull)) void *tl_alloc(size_t size); /* zeroed; release
 __attribute__((returns_nonnull)) void *
 tl_alloc_aligned(size_t size); /* to a cache line; not zeroed */
 __attribute__((returns_nonnull)) void *tl_realloc(void *old, size_t size);
-/* From now on, freed blocks of a few megabytes are used again, as fresh pages are slow. */
-void tl_keep_freed_memory(void);
 __attribute__((returns_nonnull)) char *tl_format(const char *format, ...) TL_PRINTF(1); /* owned */
 
 /* A growable array. Zero is empty; release with free(vec.at). */

@@ -41,7 +41,6 @@ static struct tl_belt *start_belt(const struct tl_conveyor *conveyor)
     struct tl_belt *belt = tl_alloc(sizeof *belt + conveyor->most_waiting * sizeof *belt->batches);
     *belt = (struct tl_belt){*conveyor, .lock = PTHREAD_MUTEX_INITIALIZER,
                              .moved = PTHREAD_COND_INITIALIZER};
-    tl_keep_freed_memory();
     if (tl_processor_count() > 1 && tl_thread_start(&belt->thread, carry, belt))
         return belt;
     free(belt);

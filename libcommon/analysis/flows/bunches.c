@@ -7,9 +7,12 @@
 enum { KEYS_PER_WORD = 3, MOST_WORDS = 1 << 20, FETCHED_AHEAD = 24, FETCHED_BYTES_AHEAD = 2048 };
 
 enum {
-    MOST_WAITING_BYTES = TL_BUNCHES_BATCH_BYTES,
-    SPARE_BYTES = 4 << 10, /* for the item that fills a batch */
-    BYTES_PER_SLOT = 16    /* fewer than any item has, so that a table of items cannot fill up */
+    FIRST_BYTES = 32 << 10,
+    BATCH_BYTES = 1000 << 10,
+    MOST_WAITING_BYTES = BATCH_BYTES,
+    SHELVED_BYTES = 120 << 10, /* at a time */
+    SPARE_BYTES = 4 << 10,     /* for the item that fills a batch */
+    BYTES_PER_SLOT = 16 /* fewer than any item has, so that a table of items cannot fill up */
 };
 
 struct shelf {
@@ -38,7 +41,7 @@ TL_INLINE struct tl_bunched *item_after(struct tl_bunched *item)
 static size_t link_items(struct tl_str items)
 {
     size_t size = 16, lone_bytes = 0;
-    while (size * BYTES_PER_SLOT < TL_MIN(items.n, MOST_WAITING_BYTES + TL_BUNCHES_BATCH_BYTES))
+    while (size * BYTES_PER_SLOT < TL_MIN(items.n, MOST_WAITING_BYTES + BATCH_BYTES))
         size *= 2;
     uint32_t *latest = tl_alloc(size * sizeof *latest); /* 1 + where among the items */
     EACH_ITEM (item, items) {
@@ -68,19 +71,21 @@ TL_INLINE void add_item(struct tl_buf *items, const struct tl_bunched *item)
     ((struct tl_bunched *)out)->next = item->next ? item->size : 0;
 }
 
-static void shelve(struct shelf *shelf, const struct tl_bunched *item)
-{
-    tl_buf_add(&shelf->new_keys, (struct tl_str){(const char *)&item->key, sizeof item->key});
-    for (; item; item = tl_bunched_next(item))
-        add_item(&shelf->new_batch, item);
-}
-
 static void store_shelved(struct shelf *shelf)
 {
     *TL_APPEND(shelf->batches) = tl_block_store(tl_buf_text(&shelf->new_batch));
     *TL_APPEND(shelf->keys) = tl_block_store(tl_buf_text(&shelf->new_keys));
     shelf->key_count += shelf->new_keys.n / sizeof(uint64_t);
     shelf->new_batch.n = shelf->new_keys.n = 0;
+}
+
+static void shelve(struct shelf *shelf, const struct tl_bunched *item)
+{
+    if (TL_UNLIKELY(shelf->new_batch.n >= SHELVED_BYTES))
+        store_shelved(shelf);
+    tl_buf_add(&shelf->new_keys, (struct tl_str){(const char *)&item->key, sizeof item->key});
+    for (; item; item = tl_bunched_next(item))
+        add_item(&shelf->new_batch, item);
 }
 
 static void search_batch(void *context, struct tl_buf *batch)
@@ -101,18 +106,22 @@ static void search_batch(void *context, struct tl_buf *batch)
     }
     shelf->waiting.n = 0;
     tl_buf_add(&shelf->waiting, tl_buf_text(batch));
-    store_shelved(shelf);
 }
 
-void tl_bunches_start_batch(struct tl_bunches *bunches)
+void tl_bunches_make_room(struct tl_bunches *bunches)
 {
-    if (bunches->items.context) {
-        tl_conveyor_send(&bunches->items);
+    struct tl_conveyor *items = &bunches->items;
+    if (!items->context) { /* most sources have few ends */
+        *items =
+            (struct tl_conveyor){search_batch, tl_alloc(sizeof(struct shelf)), .most_waiting = 1};
+        bunches->limit = FIRST_BYTES;
     } else {
-        struct shelf *shelf = tl_alloc(sizeof *shelf);
-        bunches->items = (struct tl_conveyor){search_batch, shelf, .most_waiting = 2};
+        if (items->batch.n >= BATCH_BYTES)
+            tl_conveyor_send(items);
+        bunches->limit = BATCH_BYTES;
     }
-    tl_buf_room(&bunches->items.batch, TL_BUNCHES_BATCH_BYTES + SPARE_BYTES);
+    tl_buf_room(&items->batch,
+                bunches->limit + SPARE_BYTES - TL_MIN(items->batch.n, bunches->limit));
 }
 
 /* A key is three bits of one word of a filter. */

@@ -20,18 +20,16 @@ struct tl_bunched {
 /* Zero is empty. */
 struct tl_bunches {
     struct tl_conveyor items;
+    size_t limit; /* of the batch, for now */
 };
 
-#define TL_BUNCHES_BATCH_BYTES (1000U << 10)
-
-void tl_bunches_start_batch(struct tl_bunches *bunches);
+void tl_bunches_make_room(struct tl_bunches *bunches);
 
 /* Padded room for a payload of up to `most` bytes. Write it, then call tl_bunches_add. */
 TL_INLINE char *tl_bunches_room(struct tl_bunches *bunches, size_t most)
 {
-    struct tl_buf *batch = &bunches->items.batch;
-    if (TL_UNLIKELY(!batch->n || batch->n >= TL_BUNCHES_BATCH_BYTES))
-        tl_bunches_start_batch(bunches);
+    if (TL_UNLIKELY(bunches->items.batch.n >= bunches->limit))
+        tl_bunches_make_room(bunches);
     return tl_conveyor_room(&bunches->items, 2 * sizeof(struct tl_bunched) + most) +
            sizeof(struct tl_bunched);
 }

@@ -2,7 +2,7 @@
 
 #include "analysis/stages.h"
 
-enum { BATCH_BYTES = 256 << 10, MOST_WAITING = 48, FETCHED_AHEAD = 8 };
+enum { BATCH_BYTES = 256 << 10, FETCHED_AHEAD = 8 };
 
 /* The second thread reads nothing of the catalog but what can no longer change: ids, and the
  * source of a track that has had events. */
@@ -48,7 +48,10 @@ struct tl_tally tl_tally_new(struct tl_catalog *catalog, int64_t detail)
     all->flows = (struct tl_flows){
         .catalog = catalog, .keeps_all = detail == TL_DETAIL_ALL, .longest.budget = detail};
     all->traffic.catalog = catalog;
-    return (struct tl_tally){catalog, {take_entries, all, .most_waiting = MOST_WAITING}};
+    /* Keeping every flow is slower than finding it, and catches up while the next source is read.
+     */
+    return (struct tl_tally){catalog,
+                             {take_entries, all, .most_waiting = all->flows.keeps_all ? 32 : 4}};
 }
 
 TL_INLINE struct entry *new_entry(struct tl_tally *tally)
