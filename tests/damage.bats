@@ -119,6 +119,18 @@ PYTHON
     done
 }
 
+@test "the rows after a damaged page are read too" {
+    sqlite3 flipped.db "create table STRING_IDS(id, value); insert into STRING_IDS values(1, 'a');
+        create table STEP_TIME(id, startNs, endNs);
+        insert into STEP_TIME select value, 10 * value, 10 * value + 5 from generate_series(1, 3000)"
+    read -r page lost < <(sqlite3 -separator ' ' flipped.db "select pageno, ncell from dbstat
+        where name = 'STEP_TIME' and pagetype = 'leaf' order by path limit 1 offset 1")
+    printf '\377' | dd of=flipped.db bs=1 seek=$(((page - 1) * 4096)) conv=notrunc status=none
+    run -1 --separate-stderr tl-decode flipped.db
+    contains "$stderr" malformed
+    same "$(pick mark .step <<<"$output" | jq -c '[length, (unique | length), max]')" "[$((3000 - lost)),$((3000 - lost)),3000]"
+}
+
 @test "a table whose definition is damaged does not pass for absent" {
     sqlite3 whole.db "create table STRING_IDS(id, value); insert into STRING_IDS values(1, 'a');
         create table STEP_TIME(id, startNs, endNs); insert into STEP_TIME values(1, 10, 30); create table TASK(startNs)"

@@ -126,3 +126,9 @@ PYTHON
     done >problems
     same "$(paste -s problems)" $'[]\t["unmatched_end"]'
 }
+
+@test "the largest zstd window is read, and named when there is no room for it" {
+    events "$(whole a 1 2)" | zstd --long=31 >long.zst
+    same "$(tl-decode long.zst | pick span .name)" '["a"]'
+    [ -n "${TL_SANITIZED:-}" ] || refuses 'needs more memory than there is' 'ulimit -v 500000; tl-decode long.zst'
+}

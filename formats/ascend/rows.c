@@ -12,12 +12,13 @@ void ascend_read_table(struct ascend_database *database, const char *table, cons
 {
     database->read = read;
     database->rows = 0;
+    struct tl_error error;
     if (!(tl_str_starts(tl_str_of(what), "select ")
-              ? tl_sqlite_read_query(database->db, what, on_row, database)
-              : tl_sqlite_read_table(database->db, table, what, on_row, database)))
+              ? tl_sqlite_read_query(database->db, what, on_row, database, &error)
+              : tl_sqlite_read_table(database->db, table, what, on_row, database, &error)))
         tl_recorder_damage(database->rank.recorder, "unreadable", NULL,
-                           "table %s can be read only as far as row %lld: %s", table,
-                           (long long)database->rows, sqlite3_errmsg(database->db));
+                           "only %lld rows of table %s can be read: %s", (long long)database->rows,
+                           table, error.text);
 }
 
 const struct tl_label *ascend_label(struct ascend_database *database, struct tl_str text)

@@ -144,13 +144,16 @@ static void read_database(struct tl_job *job, sqlite3 *db, struct ascend_summary
 #define X(constant, in_database, in_csv) " " in_database
     static const char steps[] = ASCEND_STEP_COLUMNS(X);
 #undef X
-    if (!tl_sqlite_read_table(db, "StepTraceTime", steps, read_step_row, summary) ||
-        !tl_sqlite_read_table(db, "ClusterStepTraceTime", steps, read_step_row, summary) ||
-        !tl_sqlite_read_table(db, "CommAnalyzerTime",
-                              "hccl_op_name step start_timestamp elapse_time", read_operator_row,
-                              summary))
-        tl_job_fail(job, summary->file, "unreadable", "%s:0: %s", summary->file,
-                    sqlite3_errmsg(db));
+    struct tl_error error;
+    bool is_whole =
+        tl_sqlite_read_table(db, "StepTraceTime", steps, read_step_row, summary, &error);
+    is_whole &=
+        tl_sqlite_read_table(db, "ClusterStepTraceTime", steps, read_step_row, summary, &error);
+    is_whole &= tl_sqlite_read_table(db, "CommAnalyzerTime",
+                                     "hccl_op_name step start_timestamp elapse_time",
+                                     read_operator_row, summary, &error);
+    if (!is_whole)
+        tl_job_fail(job, summary->file, "unreadable", "%s:0: %s", summary->file, error.text);
 }
 
 void ascend_read_summary(struct tl_decoding *decoding, struct tl_file *file,

@@ -2,21 +2,29 @@
 #include "dl4j/workers.h"
 #include "sqlite/sqlite.h"
 
-static void read_table(sqlite3 *database, const char *query, struct dl4j_workers *workers)
+struct reading {
+    struct dl4j_workers *workers;
+    struct tl_place place;
+};
+
+static void read_row(void *context, sqlite3_stmt *row)
 {
+    struct reading *reading = context;
     struct dl4j_record record;
-    struct tl_place place = {0};
-    sqlite3_stmt *row = NULL;
-    int status = sqlite3_prepare_v2(database, query, -1, &row, NULL);
-    while (row && (status = sqlite3_step(row)) == SQLITE_ROW) {
-        const char *blob = sqlite3_column_blob(row, 0);
-        struct tl_str bytes = {blob, (size_t)sqlite3_column_bytes(row, 0)};
-        place.offset++;
-        dl4j_workers_add(workers, dl4j_read_java(bytes, &record), &record, &place);
-    }
-    if (status != SQLITE_DONE)
-        dl4j_workers_damage(workers, "bad_database", &place, sqlite3_errmsg(database));
-    sqlite3_finalize(row);
+    const char *blob = sqlite3_column_blob(row, 0);
+    struct tl_str bytes = {blob, (size_t)sqlite3_column_bytes(row, 0)};
+    reading->place.offset++;
+    dl4j_workers_add(reading->workers, dl4j_read_java(bytes, &record), &record, &reading->place);
+}
+
+static void read_table(sqlite3 *database, const char *table, struct dl4j_workers *workers)
+{
+    struct reading reading = {.workers = workers};
+    struct tl_error error;
+    tl_fail(&error, "there should be a table %s with a column ObjectBytes", table);
+    if (!tl_sqlite_has_column(database, table, "ObjectBytes") ||
+        !tl_sqlite_read_table(database, table, "ObjectBytes", read_row, &reading, &error))
+        dl4j_workers_damage(workers, "bad_database", &reading.place, error.text);
 }
 
 static void decode(struct tl_decoding *decoding)
@@ -27,8 +35,8 @@ static void decode(struct tl_decoding *decoding)
     const char *path = decoding->files.at->path;
     struct dl4j_workers *workers =
         dl4j_workers_new(&decoding->job, strcmp(path, "-") == 0 ? "stdin" : path, false);
-    read_table(database, "SELECT ObjectBytes FROM StaticInfo", workers);
-    read_table(database, "SELECT ObjectBytes FROM Updates", workers);
+    read_table(database, "StaticInfo", workers);
+    read_table(database, "Updates", workers);
     sqlite3_close(database);
     dl4j_workers_close(workers);
 }

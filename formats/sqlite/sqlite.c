@@ -91,8 +91,7 @@ bool tl_sqlite_has_table(struct tl_str head, const char *path, const char *table
         return false;
     struct tl_error flaw = {0};
     sqlite3 *db = open_in_place(path, &flaw);
-    bool found = db && sqlite3_table_column_metadata(db, "main", table, NULL, NULL, NULL, NULL,
-                                                     NULL, NULL) == SQLITE_OK;
+    bool found = db && tl_sqlite_has_column(db, table, NULL);
     found = found || ((!db || *flaw.text) && tl_str_find(head, table));
     sqlite3_close(db);
     return found;
@@ -175,7 +174,8 @@ static void look_at_table(void *found, sqlite3_stmt *table)
     if (!tl_str_is(tl_sqlite_text(table, TYPE_AT), "table"))
         return;
     char *sql = sqlite3_mprintf("pragma table_xinfo(%Q)", sqlite3_column_text(table, NAME_AT));
-    tl_sqlite_read_query(sqlite3_db_handle(table), sql, note_computed_column, found);
+    tl_sqlite_read_query(sqlite3_db_handle(table), sql, note_computed_column, found,
+                         &(struct tl_error){0});
     sqlite3_free(sql);
 }
 
@@ -183,7 +183,7 @@ static void look_at_table(void *found, sqlite3_stmt *table)
 static bool has_computed_column(sqlite3 *db)
 {
     bool found = false;
-    tl_sqlite_read_query(db, "pragma table_list", look_at_table, &found);
+    tl_sqlite_read_query(db, "pragma table_list", look_at_table, &found, &(struct tl_error){0});
     return found;
 }
 
@@ -206,49 +206,4 @@ sqlite3 *tl_sqlite_open(struct tl_decoding *decoding, struct tl_file *file)
     }
     tl_input_close(input);
     return db;
-}
-
-int64_t tl_sqlite_int(sqlite3_stmt *row, int column)
-{
-    return sqlite3_column_type(row, column) == SQLITE_NULL ? TL_NONE
-                                                           : sqlite3_column_int64(row, column);
-}
-
-struct tl_str tl_sqlite_text(sqlite3_stmt *row, int column)
-{
-    const char *text = (const char *)sqlite3_column_text(row, column);
-    return (struct tl_str){text, (size_t)sqlite3_column_bytes(row, column)};
-}
-
-bool tl_sqlite_read_query(sqlite3 *db, const char *sql, tl_sqlite_reader *read, void *context)
-{
-    sqlite3_stmt *row;
-    int status = sqlite3_prepare_v2(db, sql, -1, &row, NULL);
-    struct tl_str complaint = tl_str_of(sqlite3_errmsg(db));
-    if (tl_str_starts(complaint, "no such table") || tl_str_starts(complaint, "no such column"))
-        return true;
-    while (row && (status = sqlite3_step(row)) == SQLITE_ROW)
-        read(context, row);
-    sqlite3_finalize(row);
-    return status == SQLITE_DONE;
-}
-
-bool tl_sqlite_read_table(sqlite3 *db, const char *table, const char *columns,
-                          tl_sqlite_reader *read, void *context)
-{
-    struct tl_buf sql = {0};
-    char *names = tl_format("%s", columns), *rest;
-    for (char *name = strtok_r(names, " ", &rest); name; name = strtok_r(NULL, " ", &rest)) {
-        tl_buf_puts(&sql, sql.n ? ", " : "select ");
-        if (sqlite3_table_column_metadata(db, "main", table, name, NULL, NULL, NULL, NULL, NULL) ==
-            SQLITE_OK)
-            tl_buf_printf(&sql, "[%s]", name);
-        else
-            tl_buf_puts(&sql, "null");
-    }
-    tl_buf_printf(&sql, " from %s", table);
-    bool is_whole = tl_sqlite_read_query(db, tl_buf_text(&sql).p, read, context);
-    tl_buf_free(&sql);
-    free(names);
-    return is_whole;
 }

@@ -13,4 +13,5 @@ fuzz-targets: $(TOOL_SOURCES:tools/%.c=$(BUILD)/fuzz/%)
 $(BUILD)/fuzz/%: $(BUILD)/obj/tools/%.o $(BUILD)/obj/tests/fuzz/tool.o $(BUILD)/obj/tests/fuzz/mutate.o $(LIBRARY)
 	@mkdir -p $(@D)
 	objcopy --redefine-sym main=tool_main $< $@.o
-	$(CC) $(CFLAGS) -fsanitize=fuzzer -Wl,--wrap=exit $@.o $(filter-out $<,$^) $(PROJECT_LIBS) -o $@
+	$(CC) $(CFLAGS) -fsanitize=fuzzer -Wl,--wrap=exit,--wrap=ZSTD_DCtx_setParameter \
+		$@.o $(filter-out $<,$^) $(PROJECT_LIBS) -o $@

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
+#include <zstd.h>
 
 #include "base/input.h"
 #include "base/options.h"
@@ -15,6 +16,8 @@ int tool_main(int argc, char **argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 _Noreturn void __real_exit(int status);
 _Noreturn void __wrap_exit(int status);
+size_t __real_ZSTD_DCtx_setParameter(ZSTD_DCtx *context, ZSTD_dParameter parameter, int value);
+size_t __wrap_ZSTD_DCtx_setParameter(ZSTD_DCtx *context, ZSTD_dParameter parameter, int value);
 
 static jmp_buf *refused;
 
@@ -24,6 +27,13 @@ void __wrap_exit(int status)
     if (refused)
         longjmp(*refused, 1);
     __real_exit(status);
+}
+
+/* A zstd header may claim a window of 2 GiB, which stays untouched but would count as used. */
+size_t __wrap_ZSTD_DCtx_setParameter(ZSTD_DCtx *context, ZSTD_dParameter parameter, int value)
+{
+    (void)value;
+    return __real_ZSTD_DCtx_setParameter(context, parameter, 0); /* the default */
 }
 
 /* Jansson is stricter than JSON about these. */
