@@ -262,6 +262,7 @@ EOF
 EOF
     same "$(pick span '[.name, .pid, .dur, .args.token, .args.layer]' <out)" \
         '[["expected frame",5,16,70,"a"],["actual frame",5,30,70,"a"],["actual display frame",9,8,80,null]]'
+    same "$(pick span .activity <out)" '["derived",null,null]'
     same "$(pick span '.args | select(.jank) | [.present, .on_time_finish, .gpu_composition, .jank]' <out)" \
         '[["late",false,true,"app deadline, buffer stuffing"],["on time",true,false,"none"]]'
     same "$(pick problem .what <out)" '[]'

@@ -84,6 +84,7 @@ static bool describe(struct perfetto_decoder *decoder, uint32_t kind, const stru
     tl_put_close(args, '}');
     span->track = tl_feed_track(decoder->feed, &spec);
     span->name = tl_feed_label(decoder->feed, tl_str_of(names[kind]));
+    span->activity = is_actual ? TL_WORK : TL_DERIVED; /* a deadline is not time spent */
     span->args = tl_buf_text(args);
     return true;
 }
