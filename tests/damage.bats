@@ -131,6 +131,17 @@ PYTHON
     same "$(pick mark .step <<<"$output" | jq -c '[length, (unique | length), max]')" "[$((3000 - lost)),$((3000 - lost)),3000]"
 }
 
+@test "a page that is cut short, and so seems to hold rows of id 0, repeats no row" {
+    sqlite3 whole.db "create table STRING_IDS(id, value); insert into STRING_IDS values(1, 'a');
+        create table STEP_TIME(id, startNs, endNs, padding);
+        insert into STEP_TIME select value, 10 * value, 10 * value + 5, zeroblob(1500) from generate_series(1, 8)"
+    page=$(sqlite3 whole.db "select pageno from dbstat where name = 'STEP_TIME' and path = '/002/'")
+    head -c $(((page - 1) * 4096 + 500)) whole.db >short.db
+    run -1 --separate-stderr tl-decode short.db
+    contains "$stderr" 'cut short'
+    same "$(pick mark .step <<<"$output")" '[1,2,3,4]'
+}
+
 @test "a table whose definition is damaged does not pass for absent" {
     sqlite3 whole.db "create table STRING_IDS(id, value); insert into STRING_IDS values(1, 'a');
         create table STEP_TIME(id, startNs, endNs); insert into STEP_TIME values(1, 10, 30); create table TASK(startNs)"

@@ -41,20 +41,24 @@ bool tl_sqlite_has_column(sqlite3 *db, const char *table, const char *column)
 struct scan {
     tl_sqlite_reader *read;
     void *context;
-    int64_t last; /* the id of the latest row read */
+    int64_t last; /* the highest id read; the rows of a damaged page can have any */
 };
+
+static int64_t id_of(sqlite3_stmt *row)
+{
+    return sqlite3_column_int64(row, sqlite3_column_count(row) - 1);
+}
 
 static void note_row(void *context, sqlite3_stmt *row)
 {
     struct scan *scan = context;
-    scan->last = sqlite3_column_int64(row, sqlite3_column_count(row) - 1);
+    scan->last = TL_MAX(scan->last, id_of(row));
     scan->read(scan->context, row);
 }
 
-/* A damaged page may lead back to earlier rows. */
 static void note_later_row(void *context, sqlite3_stmt *row)
 {
-    if (sqlite3_column_int64(row, sqlite3_column_count(row) - 1) > ((struct scan *)context)->last)
+    if (id_of(row) > ((struct scan *)context)->last)
         note_row(context, row);
 }
 
