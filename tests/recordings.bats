@@ -63,6 +63,27 @@ load training
         "$(sed 1d changed | cut -d , -f 4 | jq -sc .)"
 }
 
+@test "a side file that is cut anywhere is damage, and the steps before the cut keep their operators" {
+    construct ascend-summary run --shape 2 1 1
+    rm -r run/host_1_*
+    operators=$(find run -name communication.json)
+    first=$(jq '.step1.collective | length - 1' "$operators")
+    second_at=$(grep -bo '"step2"' "$operators" | cut -d : -f 1)
+    for file in $(find run -name '*.json' | sort); do
+        cp "$file" whole
+        size=$(wc -c <whole)
+        for tenths in 1 3 5 7 9; do
+            head -c $((size * tenths / 10)) whole >"$file"
+            run -1 --separate-stderr tl-decode run
+            contains "$stderr" "$file"
+            same "$(pick device_stat .step <<<"$output")" '[1,2,null]'
+            [ "$file" != "$operators" ] ||
+                same "$(pick span 1 <<<"$output" | jq length)" $((size * tenths / 10 > second_at ? first : 0))
+        done
+        cp whole "$file"
+    done
+}
+
 @test "analysis.db is read where there is no text" {
     mkdir -p run/a_ascend_pt/ASCEND_PROFILER_OUTPUT
     echo '{"rank_id": 5}' >run/a_ascend_pt/profiler_info_5.json

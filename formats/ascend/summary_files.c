@@ -72,12 +72,14 @@ static void add_operator(struct ascend_summary *summary, struct tl_str name, str
             rank_take_number(&step), ts, dur, summary->file};
 }
 
-/* By step, then p2p or collective, then operator. */
-static bool read_operators(struct tl_str json, struct ascend_summary *summary)
+/* By step, then p2p or collective, then operator. Only whole steps are kept; `read` counts their
+ * bytes. */
+static bool read_operators(struct tl_str json, struct ascend_summary *summary, size_t *read)
 {
     struct tl_fields steps = {0}, kinds = {0}, operators = {0}, times = {0};
-    bool is_valid = tl_fields_parse(&steps, json);
+    bool is_valid = tl_fields_salvage(&steps, json);
     TL_EACH (step, steps.members) {
+        *read = (size_t)(step->value.p + step->value.n - json.p);
         tl_fields_parse(&kinds, step->value);
         TL_EACH (kind, kinds.members) {
             tl_fields_parse(&operators, kind->value);
@@ -105,9 +107,11 @@ static void read_text(struct tl_job *job, struct tl_input *input, struct ascend_
                     input->offset, input->error.text);
     char *path = ascend_file_beside(summary->file, "communication.json");
     struct tl_input *json = path ? tl_input_open(path, &(struct tl_error){0}) : NULL;
-    if (path && !(json && read_operators(tl_input_peek(json, LARGEST_OPERATORS), summary)))
-        tl_job_fail(job, path, "bad_side_file", "%s:0: expected a JSON object of at most 256 MiB",
-                    path);
+    size_t read = 0;
+    if (path && !(json && read_operators(tl_input_peek(json, LARGEST_OPERATORS), summary, &read)))
+        tl_job_fail(job, path, "bad_side_file",
+                    "%s:%zu: expected a step's operators, in a JSON object of at most 256 MiB",
+                    path, read);
     tl_input_close(json);
     free(path);
 }

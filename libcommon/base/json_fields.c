@@ -26,7 +26,7 @@ static const char *parse_members(struct tl_fields *fields, const char *p, const 
     }
 }
 
-bool tl_fields_parse(struct tl_fields *fields, struct tl_str json)
+bool tl_fields_salvage(struct tl_fields *fields, struct tl_str json)
 {
     fields->members.n = 0;
     tl_arena_free(&fields->decoded);
@@ -34,7 +34,12 @@ bool tl_fields_parse(struct tl_fields *fields, struct tl_str json)
         return false;
     const char *end = json.p + json.n;
     const char *after = parse_members(fields, tl_json_space(json.p, end), end);
-    if (after && tl_json_space(after, end) == end)
+    return after && tl_json_space(after, end) == end;
+}
+
+bool tl_fields_parse(struct tl_fields *fields, struct tl_str json)
+{
+    if (tl_fields_salvage(fields, json))
         return true;
     fields->members.n = 0;
     return false;

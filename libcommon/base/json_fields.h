@@ -19,6 +19,8 @@ struct tl_fields {
 
 /* False, leaving no members, unless `json` is exactly one valid object. */
 bool tl_fields_parse(struct tl_fields *fields, struct tl_str json);
+/* The same, but it leaves the members that come before any damage. */
+bool tl_fields_salvage(struct tl_fields *fields, struct tl_str json);
 void tl_fields_free(struct tl_fields *fields);
 
 /* Decoded and borrowed until the next parse. Absent unless the value is a string. */

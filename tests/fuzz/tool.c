@@ -1,8 +1,11 @@
 /* A libFuzzer target around a whole tool, whose main() is linked in as tool_main(). TL_FUZZ_ARGS
  * gives its options, separated by spaces; the input is added as the last operand. With
- * TL_FUZZ_RECORDS set, the tool must write valid records and close its stream. */
+ * TL_FUZZ_RECORDS set, the tool must write valid records and close its stream. With TL_FUZZ_FOLDER,
+ * the operand is that folder, and the input is the file `input` in it. */
+#include <fcntl.h>
 #include <getopt.h>
 #include <jansson.h>
+#include <limits.h>
 #include <setjmp.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -75,7 +78,7 @@ static bool run_tool(char *input_path)
     snprintf(options, sizeof options, "tool %s", getenv("TL_FUZZ_ARGS"));
     words.n = 0;
     for (char *word = strtok(options, " "); word; word = strtok(NULL, " "))
-        *TL_APPEND(words) = strcmp(word, "@input") == 0 ? input_path : word;
+        *TL_APPEND(words) = word;
     *TL_APPEND(words) = input_path;
     *TL_APPEND(words) = NULL;
 
@@ -93,10 +96,15 @@ static bool run_tool(char *input_path)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    int input = memfd_create("input", 0), output = memfd_create("output", 0),
-        saved = dup(STDOUT_FILENO);
-    char path[32];
-    snprintf(path, sizeof path, "/proc/self/fd/%d", input);
+    const char *folder = getenv("TL_FUZZ_FOLDER");
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/input", folder ? folder : "");
+    int input = folder ? creat(path, S_IRUSR | S_IWUSR) : memfd_create("input", 0),
+        output = memfd_create("output", 0), saved = dup(STDOUT_FILENO);
+    if (folder)
+        snprintf(path, sizeof path, "%s", folder);
+    else
+        snprintf(path, sizeof path, "/proc/self/fd/%d", input);
     if (write(input, data, size) != (ssize_t)size || dup2(output, STDOUT_FILENO) < 0)
         abort();
     bool finished = run_tool(path);
