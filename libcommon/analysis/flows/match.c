@@ -111,17 +111,18 @@ static bool may_split_after(const struct group *group, const char *payload)
     return end.role == TL_RECV || group->members.n >= 2 * LARGEST_GROUP;
 }
 
-static void take_bunch(void *context, const struct tl_bunched *first, bool is_whole)
+static void take_bunch(void *context, const struct tl_bunched *item, bool is_whole)
 {
     struct group *group = context;
-    for (const struct tl_bunched *item = first; item; item = tl_bunched_next(item)) {
+    uint64_t key = item->key;
+    for (; item; item = tl_bunched_next(item)) {
         struct tl_str payload = {item->payload, item->size - sizeof *item};
         if (is_whole)
             TL_APPEND(group->members)->payload = payload;
         else
-            set_aside(&group->by_key, (struct tl_sort_key){{item->key}}, payload);
+            set_aside(&group->by_key, (struct tl_sort_key){{key}}, payload);
     }
-    match_group(group, first->key);
+    match_group(group, key);
 }
 
 static void match_sorted(struct group *group)

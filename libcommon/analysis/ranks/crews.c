@@ -261,6 +261,8 @@ void tl_crews_find_groups(struct tl_ranks *ranks, struct tl_ungrouped *entries, 
     TL_EACH (entry, all)
         entry->thread = thread_of(entry->call);
     form_crews(&all);
+    if (!all.crews.n)
+        return;
     TL_SORT(all, tl_by_rank_and_key);
     TL_EACH (entry, all) {
         const struct tl_end *end = &entry->call->end;
