@@ -68,6 +68,14 @@ findings() {
         '["The arrangement of \"Flow/Region/Map\" keeps growing: its workers'\'' peaks add up to 1,000, 2,000, 3,000 and 4,000 records in the four quarters of its life."]'
 }
 
+@test "a saved series whose sizes fit no integer is not growth" {
+    mapfile -t batches < <(jq -nc 'range(40) | [. * 1000, "Batch", 3, 100]')
+    log run/timely.worker-0.bin "${GRAPH[@]}"
+    log run/differential.worker-0.bin "${batches[@]}"
+    tl-decode run | tl-arrange-stats | jq -c 'if .type == "series" then .value[] = 1e300 else . end' >edited
+    same "$(tl-arrange-stats edited | pick finding 'select(.kind == "growth")')" '[]'
+}
+
 @test "the report of a real run opens with its straggler and has every table" {
     tl-report --text "$LOGS/B4" >report
     contains "$(grep -m1 '^- ' report)" 'The straggler is worker 2: it spends 16.1 ms in "Skew/HotKey"'

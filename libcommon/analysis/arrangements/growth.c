@@ -18,12 +18,12 @@ void tl_growth_add(struct tl_growth *growth, const struct tl_arrangement *on_one
     TL_EACH (point, one->sizes.points) {
         double part = QUARTERS * ((double)point->ts - (double)one->first) / length;
         int quarter = (int)TL_MIN(TL_MAX(part, 0), QUARTERS - 1);
-        peaks[quarter] = TL_MIN(TL_MAX(peaks[quarter], point->high), (double)TL_LATEST);
+        peaks[quarter] = TL_MAX(peaks[quarter], point->high);
         for (int later = quarter + 1; later < QUARTERS; later++)
             peaks[later] = point->value;
     }
     for (int quarter = 0; quarter < QUARTERS; quarter++)
-        growth->peaks[quarter] += (int64_t)peaks[quarter];
+        growth->peaks[quarter] += (int64_t)TL_MIN(TL_MAX(peaks[quarter], 0), (double)TL_LATEST);
     growth->held += one->size_before_drop != TL_NONE ? one->size_before_drop : one->final_size;
     growth->batches = TL_MAX(growth->batches, one->batches);
 }
