@@ -3,6 +3,7 @@
 # listening COMMAND...: starts a command that listens on port 0, in a process group of its own.
 # Sets $listener and $port.
 listening() {
+    : >messages # or an earlier listener's line could be taken for its own
     setsid env --default-signal=INT "$@" 2>messages 3>&- &
     listener=$!
     eventually grep -q 'listening on' messages
