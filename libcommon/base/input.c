@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdatomic.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
@@ -97,6 +98,8 @@ struct tl_input *tl_input_open(const char *path, struct tl_error *error)
         input = tl_input_from_utf16(input, *tl_input_peek(input, 1).p == '\xFE');
     if (tl_str_starts(tl_input_peek(input, strlen(TL_BYTE_ORDER_MARK)), TL_BYTE_ORDER_MARK))
         tl_input_skip(input, strlen(TL_BYTE_ORDER_MARK));
+    struct stat status;
+    input->is_file = fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
     return input;
 }
 
@@ -188,4 +191,20 @@ bool tl_input_line(struct tl_input *input, size_t longest, struct tl_str *line)
     tl_input_skip(input, line->n + (newline != NULL));
     line->n -= line->n && line->p[line->n - 1] == '\r';
     return held.n > 0;
+}
+
+bool tl_input_take_lines(struct tl_input *input, size_t size, struct tl_buf *lines)
+{
+    struct tl_str held = tl_input_refill(input, size);
+    const char *newline = input->ended ? NULL : memrchr(held.p, '\n', held.n);
+    if (!newline)
+        return false;
+    struct tl_buf emptied = {.p = lines->p, .cap = lines->cap};
+    *lines = input->window;
+    input->window = emptied;
+    tl_buf_commit(lines, newline + 1);
+    input->offset += lines->n;
+    tl_buf_add(&input->window, tl_str_after(held, lines->n));
+    tl_buf_text(&input->window);
+    return true;
 }

@@ -37,13 +37,29 @@ TL_INLINE bool tl_glance_holds(struct tl_str a, struct tl_str b)
     return b.n < 8 ? a.n == b.n : tl_str_eq(a, b);
 }
 
+TL_INLINE struct tl_recent_slot *tl_recent_slot(struct tl_recent *recent, uint64_t glance)
+{
+    return &recent->slots[glance >> (64 - TL_RECENT_BITS)];
+}
+
+/* The entry for `wanted`, or NULL if it has been forgotten. */
+TL_INLINE void *tl_remembered(struct tl_recent *recent, struct tl_str wanted)
+{
+    uint64_t glance = tl_glance(wanted);
+    const struct tl_recent_slot *slot = tl_recent_slot(recent, glance);
+    return TL_LIKELY(slot->glance == glance && slot->key &&
+                     tl_glance_holds(slot->key->text, wanted))
+               ? (void *)slot->key
+               : NULL;
+}
+
+TL_INLINE void *tl_remember(struct tl_recent *recent, struct tl_str text, const void *entry)
+{
+    uint64_t glance = tl_glance(text);
+    *tl_recent_slot(recent, glance) = (struct tl_recent_slot){glance, entry};
+    return (void *)entry;
+}
+
 /* The entry for `wanted`, which the expression `look_up` gives if it has been forgotten. */
 #define TL_RECALL(recent, wanted, look_up)                                                         \
-    __extension__({                                                                                \
-        uint64_t glance_ = tl_glance(wanted);                                                      \
-        struct tl_recent_slot *slot_ = &(recent)->slots[glance_ >> (64 - TL_RECENT_BITS)];         \
-        if (TL_UNLIKELY(slot_->glance != glance_ || !slot_->key ||                                 \
-                        !tl_glance_holds(slot_->key->text, wanted)))                               \
-            *slot_ = (struct tl_recent_slot){glance_, (const struct tl_key *)(look_up)};           \
-        (__typeof__(look_up))slot_->key;                                                           \
-    })
+    ((__typeof__(look_up))(tl_remembered(recent, wanted) ?: tl_remember(recent, wanted, look_up)))

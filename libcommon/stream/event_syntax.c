@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/json_scan.h"
+#include "stream/events.h"
 
 /* In the order that tl-decode writes them. */
 /* clang-format off */
@@ -25,7 +26,7 @@ static const struct tl_str member_keys[] = {
 };
 
 struct parser {
-    struct tl_reader *reader;
+    struct tl_event_parser *owner;
     struct tl_parse *parse;
     const char *line, *end;
 };
@@ -52,10 +53,11 @@ TL_INLINE const char *read_ident(const char *p, const char *end, struct tl_str *
 TL_INLINE const char *read_text(const struct parser *parser, const char *p, struct tl_str *kept)
 {
     struct tl_str text;
-    const char *after = tl_json_string(p, parser->end, &parser->reader->scratch, &text);
-    if (TL_LIKELY(after))
-        *kept = TL_LIKELY(text.p == p + 1) ? text
-                                           : tl_catalog_name(&parser->reader->catalog, text)->text;
+    struct tl_event_parser *owner = parser->owner;
+    const char *after = tl_json_string(p, parser->end, &owner->scratch, &text);
+    if (TL_UNLIKELY(!after || (text.p != p + 1 && !owner->catalog)))
+        return NULL;
+    *kept = TL_LIKELY(text.p == p + 1) ? text : tl_catalog_name(owner->catalog, text)->text;
     return after;
 }
 
@@ -87,8 +89,7 @@ TL_INLINE const char *read_word(const struct parser *parser, enum member member,
         parse->event.work_class = TL_WORD_VALUE(text, tl_class_words);
     } else {
         int role = tl_str_index(text, tl_role_words, TL_ROLES);
-        parse->event.role = TL_MAX(role, 0);
-        parse->has_role = role >= 0;
+        parse->event.role = role < 0 ? TL_ROLES : role;
     }
     return p;
 }
@@ -192,7 +193,7 @@ static const char *read_remaining(const struct parser *parser, const char *p)
         if (!p && member < 0)
             return "a record should be one JSON object";
         if (!p) {
-            struct tl_buf *message = &parser->reader->scratch;
+            struct tl_buf *message = &parser->owner->scratch;
             message->n = 0;
             tl_buf_printf(message, "\"%s\" should be a valid %s", member_keys[member].p,
                           member == MEMBER_args ? "object" : "value of its type");
@@ -213,14 +214,20 @@ TL_INLINE const char *try_member(const struct parser *parser, enum member member
 
 #define TRY(key) (p = try_member(parser, MEMBER_##key, TL_STR(",\"" #key "\":"), p))
 
+TL_INLINE bool starts_joined(const char *p)
+{
+    return memcmp(p, ",\"source", 8) == 0;
+}
+
 TL_INLINE const char *skip_joined(const struct parser *parser, const char *p)
 {
-    if (memcmp(p, ",\"source", 8) != 0)
+    struct tl_catalog *catalog = parser->owner->catalog;
+    if (!starts_joined(p) || !catalog)
         return p;
-    struct tl_track *track = tl_table_find(&parser->reader->catalog.tracks, parser->parse->track);
+    struct tl_track *track = tl_table_find(&catalog->tracks, parser->parse->track);
     if (!track || !track->declared)
         return p;
-    struct tl_str joined = tl_track_joined(&parser->reader->catalog, track);
+    struct tl_str joined = tl_track_joined(catalog, track);
     return (size_t)(parser->end - p) > joined.n && memcmp(p, joined.p, joined.n) == 0 ? p + joined.n
                                                                                       : p;
 }
@@ -276,15 +283,15 @@ TL_INLINE const char *read_in_order(const struct parser *parser, enum tl_record_
     bool sends = memcmp(p, SENDS, strlen(SENDS)) == 0;
     if (TL_LIKELY(sends | (memcmp(p, RECEIVES, strlen(RECEIVES)) == 0))) {
         parser->parse->event.role = sends ? TL_SEND : TL_RECV;
-        parser->parse->has_role = true;
+
         p += strlen(SENDS);
     }
     TRY(role);
     TRY(key);
     TRY(cat);
     TRY(step);
-    if (kind == TL_ENDPOINT && parser->parse->event.key_json.p && parser->parse->has_role &&
-        (*p == ',' || p == parser->end - 1)) {
+    if (kind == TL_ENDPOINT && parser->parse->event.key_json.p &&
+        parser->parse->event.role != TL_ROLES && (*p == ',' || p == parser->end - 1)) {
         parser->parse->event.rest = tl_str_between(p, parser->end - 1);
         return parser->end - 1;
     }
@@ -302,17 +309,18 @@ TL_INLINE const char *find_missing(const struct tl_parse *parse, enum tl_record_
         return "\"dur\" should be a number that is not negative";
     if (TL_UNLIKELY(kind == TL_COUNTER && isnan(event->value)))
         return "a counter should have a \"value\"";
-    if (TL_UNLIKELY(kind == TL_ENDPOINT && (!parse->has_role || !event->key_json.p)))
+    if (TL_UNLIKELY(kind == TL_ENDPOINT && (event->role == TL_ROLES || !event->key_json.p)))
         return "an endpoint should have \"role\" and \"key\"";
     return NULL;
 }
 
-const char *tl_parse_event(struct tl_reader *reader, enum tl_record_kind kind, struct tl_str line,
-                           const char *members, struct tl_parse *parse)
+const char *tl_parse_event(struct tl_event_parser *owner, enum tl_record_kind kind,
+                           struct tl_str line, const char *members, struct tl_parse *parse)
 {
     static const struct tl_parse blank = {.event = {.ts = TL_NONE,
                                                     .dur = TL_NONE,
                                                     .step = TL_NONE,
+                                                    .role = TL_ROLES,
                                                     .self = TL_NONE,
                                                     .cpu_dur = TL_NONE,
                                                     .launched = TL_NONE,
@@ -322,10 +330,12 @@ const char *tl_parse_event(struct tl_reader *reader, enum tl_record_kind kind, s
                                                     .preempted = TL_NONE,
                                                     .wakeup = TL_NONE,
                                                     .value = NAN}};
-    const struct parser parser = {reader, parse, line.p, line.p + line.n};
+    const struct parser parser = {owner, parse, line.p, line.p + line.n};
     *parse = blank;
     const char *p = read_in_order(&parser, kind, members), *expected = NULL;
     if (p != parser.end - 1) {
+        if (!owner->catalog && starts_joined(p))
+            return "joined fields need the catalog";
         const struct parser escaping = parser; /* so that `parser` itself can stay in registers */
         expected = read_remaining(&escaping, p);
     }
@@ -333,6 +343,6 @@ const char *tl_parse_event(struct tl_reader *reader, enum tl_record_kind kind, s
         expected = find_missing(parse, kind);
     if (parse->event.self == TL_NONE)
         parse->event.self = parse->event.dur;
-    parse->is_valid = !expected;
+
     return expected;
 }

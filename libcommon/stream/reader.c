@@ -4,23 +4,19 @@
 #include <signal.h>
 
 #include "base/json_scan.h"
-
-#define OPENING(type)                                                                              \
-    {                                                                                              \
-        TL_TYPE_FIRST type "\"", sizeof TL_TYPE_FIRST type                                         \
-    }
-
-const struct tl_str tl_event_openings[] = {[TL_SPAN] = OPENING("span"),
-                                           [TL_ENDPOINT] = OPENING("endpoint"),
-                                           [TL_COUNTER] = OPENING("counter"),
-                                           [TL_ARRANGE] = OPENING("arrange")};
+#include "stream/scout.h"
 
 /* A raw trace can be one endless line, so a file gets this long to show that it is a stream. */
 enum { LONGEST_FIRST_RECORD = 16 << 20 };
+/* A thread is worth starting only for a file that goes on. */
+enum { UNSCOUTED_BYTES = 512 << 10 };
 
 void tl_reader_open(struct tl_reader *reader, char **paths, size_t count)
 {
-    *reader = (struct tl_reader){.paths = paths, .paths_left = count};
+    *reader = (struct tl_reader){.paths = paths,
+                                 .paths_left = count,
+                                 .stretch = &reader->own,
+                                 .parser.catalog = &reader->catalog};
 }
 
 void tl_reader_note_damage(struct tl_reader *reader, const struct tl_error *error)
@@ -77,6 +73,7 @@ static bool open_next_file(struct tl_reader *reader)
         if (!(reader->input = tl_input_open(*reader->paths++, &error)))
             tl_reader_note_damage(reader, &error);
     reader->line_number = reader->records_in_file = 0;
+    reader->scout_from = UNSCOUTED_BYTES;
     const char *wrapping = reader->input ? find_wrapping(tl_input_peek(reader->input, 1)) : NULL;
     if (wrapping)
         tl_die(TL_EXIT_FAILED, "%s:1: expected tracelines records, but %s", reader->input->name,
@@ -100,21 +97,39 @@ static void close_file(struct tl_reader *reader)
     reader->input = NULL;
 }
 
+/* The next lines are either the scout's or still in the input. */
+static struct tl_input *find_lines(struct tl_reader *reader)
+{
+    struct tl_input *input = reader->input;
+    if (!reader->scout && input->is_file && input->offset >= reader->scout_from && !input->ended &&
+        reader->records_in_file && !reader->before_reading &&
+        !(reader->scout = tl_scout_start(input, reader->wanted_kinds)))
+        reader->scout_from = UINT64_MAX;
+    struct tl_input *lines =
+        reader->scout ? tl_scout_text(reader->scout, reader->wanted_kinds) : input;
+    if (lines)
+        return lines;
+    tl_scout_free(reader->scout);
+    reader->scout = NULL;
+    reader->scout_from = input->offset + input->window.n + UNSCOUTED_BYTES;
+    return input;
+}
+
 static bool read_line(struct tl_reader *reader, struct tl_str *line)
 {
+    struct tl_input *input = find_lines(reader);
     bool flushes = reader->live && reader->flush_when_live;
     if (TL_UNLIKELY(flushes || reader->before_reading)) {
-        struct tl_str held = tl_input_peek(reader->input, 0);
-        bool may_wait = !reader->input->ended && !memchr(held.p, '\n', held.n);
+        struct tl_str held = tl_input_peek(input, 0);
+        bool may_wait = !input->ended && !memchr(held.p, '\n', held.n);
         if (may_wait && flushes)
             tl_buf_flush(reader->flush_when_live);
         if (may_wait && reader->before_reading)
-            reader->before_reading(reader->context, reader->input->fd);
+            reader->before_reading(reader->context, input->fd);
     }
-    bool is_stream =
-        reader->records_in_file ||
-        tl_str_starts(tl_input_peek(reader->input, sizeof TL_TYPE_FIRST), TL_TYPE_FIRST);
-    if (!tl_input_line(reader->input, is_stream ? TL_LONGEST_RECORD : LONGEST_FIRST_RECORD, line))
+    bool is_stream = reader->records_in_file ||
+                     tl_str_starts(tl_input_peek(input, sizeof TL_TYPE_FIRST), TL_TYPE_FIRST);
+    if (!tl_input_line(input, is_stream ? TL_LONGEST_RECORD : LONGEST_FIRST_RECORD, line))
         return false;
     reader->line_number++;
     return true;
@@ -175,15 +190,10 @@ static void part_joined_streams(struct tl_reader *reader)
     *line = tl_str_between(opening, end);
 }
 
-TL_INLINE bool ends_like_a_stream_record(struct tl_str line)
-{
-    return tl_str_ends(line, "sion\":1}") || tl_str_ends(line, "ve\":true}");
-}
-
 static bool classify(struct tl_reader *reader)
 {
     struct tl_record *record = &reader->record;
-    if (ends_like_a_stream_record(record->line))
+    if (tl_ends_like_a_stream_record(record->line))
         part_joined_streams(reader);
     struct tl_str line = record->line;
     bool may_be_cut = !line.p[line.n]; /* no newline follows */
@@ -291,56 +301,26 @@ static enum tl_record_kind take_note(struct tl_reader *reader)
     return TL_OTHER_RECORD;
 }
 
-TL_INLINE enum tl_record_kind kind_by_opening(const char *line)
-{
-#pragma GCC unroll 4
-    for (int kind = 0; kind < TL_DECLARATION; kind++)
-        if (memcmp(line, tl_event_openings[kind].p, tl_event_openings[kind].n) == 0)
-            return kind;
-    return TL_OTHER_RECORD;
-}
-
 /* Takes the plainly written events that come next, as far as they have been read already. */
-static bool split_events(struct tl_ahead *ahead, struct tl_input *input)
+static bool take_stretch(struct tl_reader *reader)
 {
-    struct tl_str held = tl_input_peek(input, 0), rest = held;
-    size_t count = 0;
-    for (; count < TL_READ_AHEAD; count++) {
-        enum tl_record_kind kind = kind_by_opening(rest.p);
-        const char *newline = kind < TL_DECLARATION ? memchr(rest.p, '\n', rest.n) : NULL;
-        if (!newline || newline[-1] != '}' ||
-            ends_like_a_stream_record(tl_str_between(rest.p, newline)))
-            break;
-        ahead->kinds[count] = (uint8_t)kind;
-        ahead->lines[count] = tl_str_between(rest.p, newline);
-        rest = tl_str_between(newline + 1, rest.p + rest.n);
+    struct tl_input *input = find_lines(reader);
+    if (!reader->scout || !(reader->stretch = tl_scout_stretch(reader->scout))) {
+        reader->stretch = &reader->own;
+        tl_input_skip(input, tl_stretch_split(&reader->own, tl_input_peek(input, 0)));
     }
-    tl_input_skip(input, held.n - rest.n);
-    ahead->count = count;
-    ahead->taken = ahead->parsed_kinds = 0;
-    return count > 0;
+    reader->taken = reader->prepared_kinds = 0;
+    reader->records_in_file += reader->stretch->count;
+    reader->unframed_events |= reader->stretch->count && !reader->open_streams;
+    return reader->stretch->count;
 }
 
-TL_INLINE struct tl_record *take_event(struct tl_reader *reader)
-{
-    enum tl_record_kind kind = reader->ahead.kinds[reader->ahead.taken];
-    struct tl_str line = reader->ahead.lines[reader->ahead.taken++];
-    const char *members = line.p + tl_event_openings[kind].n;
-    reader->record = (struct tl_record){
-        kind, tl_str_between(line.p + strlen(TL_TYPE_FIRST), members - 1), line, members, false};
-    reader->fields_parsed = false;
-    reader->line_number++;
-    reader->records_in_file++;
-    reader->unframed_events |= !reader->open_streams;
-    return &reader->record;
-}
-
-static __attribute__((noinline)) struct tl_record *read_record(struct tl_reader *reader)
+struct tl_record *tl_reader_read_on(struct tl_reader *reader)
 {
     struct tl_record *record = &reader->record;
     while (reader->input || open_next_file(reader)) {
-        if (split_events(&reader->ahead, reader->input))
-            return take_event(reader);
+        if (take_stretch(reader))
+            return tl_reader_take_event(reader);
         if (!read_line(reader, &record->line)) {
             close_file(reader);
             continue;
@@ -359,10 +339,4 @@ static __attribute__((noinline)) struct tl_record *read_record(struct tl_reader 
             return record;
     }
     return NULL;
-}
-
-struct tl_record *tl_reader_next(struct tl_reader *reader)
-{
-    return TL_LIKELY(reader->ahead.taken < reader->ahead.count) ? take_event(reader)
-                                                                : read_record(reader);
 }

@@ -4,18 +4,9 @@
 #pragma once
 
 #include "base/input.h"
-#include "stream/catalog.h"
+#include "stream/stretch.h"
 
 #define TL_LONGEST_RECORD (1U << 30)
-
-enum tl_record_kind {
-    TL_SPAN,
-    TL_ENDPOINT,
-    TL_COUNTER,
-    TL_ARRANGE,
-    TL_DECLARATION, /* source, track, node, frame or edge; already in the catalog */
-    TL_OTHER_RECORD,
-};
 
 /* Borrowed until the next read. */
 struct tl_record {
@@ -24,18 +15,6 @@ struct tl_record {
     struct tl_str line;  /* padded, without its newline */
     const char *members; /* the comma after `type` if that comes first, else the opening brace */
     bool rejected;
-};
-
-enum { TL_READ_AHEAD = 48 };
-
-/* A stretch of events, split off the input at once. Nothing is declared among them, so they can be
- * parsed together, which lets the cache misses of their lookups overlap. */
-struct tl_ahead {
-    struct tl_str lines[TL_READ_AHEAD];
-    uint8_t kinds[TL_READ_AHEAD];
-    size_t count, taken;            /* `count` is 0 if the current record is not one of them */
-    unsigned parsed_kinds;          /* a bit for each */
-    struct tl_event_memory *memory; /* see events.c */
 };
 
 struct tl_reader {
@@ -54,7 +33,14 @@ struct tl_reader {
     char **paths;
     size_t paths_left;
     uint64_t line_number, records_in_file;
-    struct tl_ahead ahead;
+    struct tl_scout *scout;
+    uint64_t scout_from;        /* the offset in the input */
+    struct tl_stretch *stretch; /* the scout's or our own */
+    struct tl_stretch own;      /* empty while the current record is in no stretch */
+    size_t taken;               /* of its events */
+    unsigned wanted_kinds;      /* a bit for each kind of event that was ever parsed */
+    unsigned prepared_kinds;    /* and that was in this stretch */
+    struct tl_event_parser parser;
     struct tl_record record;
     struct tl_fields fields;
     bool fields_parsed;
@@ -64,14 +50,29 @@ struct tl_reader {
     struct tl_error damage;
 };
 
-/* How our own lines of each kind of event begin. */
-#define TL_TYPE_FIRST "{\"type\":\""
-extern const struct tl_str tl_event_openings[TL_DECLARATION];
-
 /* Reads the files in turn; "-" is standard input. `paths` is borrowed. */
 void tl_reader_open(struct tl_reader *reader, char **paths, size_t count);
+struct tl_record *tl_reader_read_on(struct tl_reader *reader);
+
+TL_INLINE struct tl_record *tl_reader_take_event(struct tl_reader *reader)
+{
+    enum tl_record_kind kind = reader->stretch->kinds[reader->taken];
+    struct tl_str line = reader->stretch->lines[reader->taken++];
+    const char *members = line.p + tl_event_openings[kind].n;
+    reader->record = (struct tl_record){
+        kind, tl_str_between(line.p + strlen(TL_TYPE_FIRST), members - 1), line, members, false};
+    reader->fields_parsed = false;
+    reader->line_number++;
+    return &reader->record;
+}
+
 /* NULL at the end. Ends the process on input that is not a stream, or holds one source twice. */
-struct tl_record *tl_reader_next(struct tl_reader *reader);
+TL_INLINE struct tl_record *tl_reader_next(struct tl_reader *reader)
+{
+    return TL_LIKELY(reader->taken < reader->stretch->count) ? tl_reader_take_event(reader)
+                                                             : tl_reader_read_on(reader);
+}
+
 /* The members of the current record, or NULL after rejecting it as malformed. */
 struct tl_fields *tl_reader_fields(struct tl_reader *reader);
 /* Drops the current record as damaged, saying what was expected. */

@@ -2,6 +2,7 @@
 #include "base/json_write.h"
 #include "base/output.h"
 #include "stream/reader.h"
+#include "stream/scout.h"
 
 static bool has_ended(const struct tl_reader *reader)
 {
@@ -69,9 +70,12 @@ int tl_reader_close(struct tl_reader *reader, struct tl_buf *out)
         tl_output_close_unless_replacing(out);
     else if (out)
         tl_output_close(out);
+    tl_scout_free(reader->scout);
     tl_input_close(reader->input);
     tl_catalog_free(&reader->catalog);
-    free(reader->ahead.memory);
+    free(reader->own.parses);
+    free(reader->own.recents);
+    tl_buf_free(&reader->parser.scratch);
     tl_fields_free(&reader->fields);
     tl_buf_free(&reader->implied);
     tl_buf_free(&reader->assembled);

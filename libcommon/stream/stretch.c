@@ -1,0 +1,115 @@
+#include "stream/stretch.h"
+
+#define OPENING(type)                                                                              \
+    {                                                                                              \
+        TL_TYPE_FIRST type "\"", sizeof TL_TYPE_FIRST type                                         \
+    }
+
+const struct tl_str tl_event_openings[] = {[TL_SPAN] = OPENING("span"),
+                                           [TL_ENDPOINT] = OPENING("endpoint"),
+                                           [TL_COUNTER] = OPENING("counter"),
+                                           [TL_ARRANGE] = OPENING("arrange")};
+
+TL_INLINE enum tl_record_kind kind_by_opening(const char *line)
+{
+#pragma GCC unroll 4
+    for (int kind = 0; kind < TL_DECLARATION; kind++)
+        if (memcmp(line, tl_event_openings[kind].p, tl_event_openings[kind].n) == 0)
+            return kind;
+    return TL_OTHER_RECORD;
+}
+
+size_t tl_stretch_split(struct tl_stretch *stretch, struct tl_str text)
+{
+    struct tl_str rest = text;
+    size_t count = 0;
+    for (; count < TL_STRETCH_EVENTS; count++) {
+        enum tl_record_kind kind = kind_by_opening(rest.p);
+        const char *newline = kind < TL_DECLARATION ? memchr(rest.p, '\n', rest.n) : NULL;
+        if (!newline || newline[-1] != '}' ||
+            tl_ends_like_a_stream_record(tl_str_between(rest.p, newline)))
+            break;
+        stretch->kinds[count] = (uint8_t)kind;
+        stretch->lines[count] = tl_str_between(rest.p, newline);
+        rest = tl_str_between(newline + 1, rest.p + rest.n);
+    }
+    stretch->count = count;
+    stretch->parsed = stretch->ready = 0;
+    return text.n - rest.n;
+}
+
+#define EACH_BIT(i, bits)                                                                          \
+    for (uint64_t left_ = (bits), i; left_ && (i = (uint64_t)__builtin_ctzll(left_), true);        \
+         left_ &= left_ - 1)
+
+/* Sets a member of event `i`, unless it is set. Without a catalog the event may be `missed`. */
+#define FIND(member, recent, text, catalog_function)                                               \
+    ((void)(catalog                                                                                \
+                ? (member) || ((member) = TL_RECALL(&recents->recent, text,                        \
+                                                    catalog_function(catalog, text)))              \
+                : ((member) = tl_remembered(&recents->recent, text)) || (missed |= 1ULL << i)))
+
+/* Returns the events that were missed. In short loops, each of which can wait for several cache
+ * misses at once. */
+TL_INLINE uint64_t look_up(struct tl_catalog *catalog, struct tl_recents *recents,
+                           const uint8_t *kinds, struct tl_parse *parses, uint64_t wanted)
+{
+    uint64_t missed = 0;
+    EACH_BIT(i, wanted)
+    {
+        struct tl_parse *parse = &parses[i];
+        FIND(parse->event.track, tracks, parse->track, tl_catalog_track);
+        if (parse->node.p)
+            FIND(parse->event.node, nodes, parse->node, tl_catalog_node);
+        if (parse->frame.p)
+            FIND(parse->event.frame, frames, parse->frame, tl_catalog_frame);
+        if (catalog && parse->event.frame)
+            __builtin_prefetch(parse->event.frame->name);
+    }
+    EACH_BIT(i, wanted)
+    {
+        struct tl_event *event = &parses[i].event;
+        struct tl_str name = parses[i].name;
+        const struct tl_key *usual = catalog && event->frame ? event->frame->name : NULL;
+        if (usual && name.p && tl_str_eq(usual->text, name))
+            event->name = usual;
+        else if (!parses[i].node.p && (name.p || kinds[i] == TL_SPAN))
+            FIND(event->name, names, name, tl_catalog_name);
+        if (kinds[i] == TL_ENDPOINT && event->cat_json.p)
+            FIND(event->cat, names, event->cat_json, tl_catalog_name);
+    }
+    return missed;
+}
+
+void tl_stretch_prepare(struct tl_stretch *stretch, size_t first, unsigned kinds,
+                        struct tl_event_parser *parser)
+{
+    struct tl_catalog *catalog = parser->catalog;
+    uint64_t wanted = 0;
+    EACH_BIT(i, ((1ULL << stretch->count) - (1ULL << first)) & ~stretch->ready)
+    {
+        enum tl_record_kind kind = stretch->kinds[i];
+        struct tl_parse *parse = &stretch->parses[i];
+        struct tl_str line = stretch->lines[i];
+        if (!(kinds >> kind & 1) ||
+            (!(stretch->parsed >> i & 1) &&
+             tl_parse_event(parser, kind, line, line.p + tl_event_openings[kind].n, parse)))
+            continue;
+        wanted |= 1ULL << i;
+        if (catalog) {
+            tl_table_fetch(&catalog->frames, parse->frame);
+            tl_table_fetch(&catalog->tracks, parse->track);
+        }
+    }
+    stretch->parsed |= wanted;
+    uint64_t missed =
+        catalog ? look_up(catalog, stretch->recents, stretch->kinds, stretch->parses, wanted)
+                : look_up(NULL, stretch->recents, stretch->kinds, stretch->parses, wanted);
+    stretch->ready |= wanted & ~missed;
+}
+
+void tl_look_up_event(struct tl_catalog *catalog, struct tl_recents *recents,
+                      enum tl_record_kind kind, struct tl_parse *parse)
+{
+    look_up(catalog, recents, &(uint8_t){kind}, parse, 1);
+}
