@@ -1,6 +1,9 @@
 /* Remembers entries of a table that were used lately, and finds them from a glance at their text:
- * a few instructions, where hashing and probing take a hundred. */
+ * a few instructions, where hashing and probing take a hundred. One thread may remember while
+ * others look. */
 #pragma once
+
+#include <stdatomic.h>
 
 #include "base/table.h"
 
@@ -9,8 +12,8 @@ enum { TL_RECENT_BITS = 11 };
 /* Zero is empty. */
 struct tl_recent {
     struct tl_recent_slot {
-        uint64_t glance;
-        const struct tl_key *key;
+        _Atomic uint64_t glance;
+        const struct tl_key *_Atomic key;
     } slots[1 << TL_RECENT_BITS];
 };
 
@@ -31,12 +34,6 @@ TL_INLINE uint64_t tl_glance(struct tl_str text)
     return (mixed ^ mixed >> 32) * 0xD6E8FEB86659FD93U;
 }
 
-/* Whether texts of one glance are the same. A glance takes in all of a short one. */
-TL_INLINE bool tl_glance_holds(struct tl_str a, struct tl_str b)
-{
-    return b.n < 8 ? a.n == b.n : tl_str_eq(a, b);
-}
-
 TL_INLINE struct tl_recent_slot *tl_recent_slot(struct tl_recent *recent, uint64_t glance)
 {
     return &recent->slots[glance >> (64 - TL_RECENT_BITS)];
@@ -46,17 +43,22 @@ TL_INLINE struct tl_recent_slot *tl_recent_slot(struct tl_recent *recent, uint64
 TL_INLINE void *tl_remembered(struct tl_recent *recent, struct tl_str wanted)
 {
     uint64_t glance = tl_glance(wanted);
-    const struct tl_recent_slot *slot = tl_recent_slot(recent, glance);
-    return TL_LIKELY(slot->glance == glance && slot->key &&
-                     tl_glance_holds(slot->key->text, wanted))
-               ? (void *)slot->key
-               : NULL;
+    struct tl_recent_slot *slot = tl_recent_slot(recent, glance);
+    const struct tl_key *key = atomic_load_explicit(&slot->key, memory_order_acquire);
+    if (TL_UNLIKELY(atomic_load_explicit(&slot->glance, memory_order_relaxed) != glance || !key))
+        return NULL;
+    /* A glance takes in all of a short text. The slot's may be another key's by now. */
+    bool is_same = wanted.n < 8 ? key->text.n == wanted.n && tl_glance(key->text) == glance
+                                : tl_str_eq(key->text, wanted);
+    return TL_LIKELY(is_same) ? (void *)key : NULL;
 }
 
 TL_INLINE void *tl_remember(struct tl_recent *recent, struct tl_str text, const void *entry)
 {
     uint64_t glance = tl_glance(text);
-    *tl_recent_slot(recent, glance) = (struct tl_recent_slot){glance, entry};
+    struct tl_recent_slot *slot = tl_recent_slot(recent, glance);
+    atomic_store_explicit(&slot->glance, glance, memory_order_relaxed);
+    atomic_store_explicit(&slot->key, entry, memory_order_release);
     return (void *)entry;
 }
 

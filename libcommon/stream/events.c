@@ -8,10 +8,6 @@ static struct tl_event *parse_current(struct tl_reader *reader)
 {
     struct tl_stretch *stretch = reader->stretch;
     const struct tl_record *record = &reader->record;
-    if (TL_UNLIKELY(!reader->own.parses)) {
-        reader->own.parses = tl_alloc_aligned(TL_STRETCH_EVENTS * sizeof *reader->own.parses);
-        reader->own.recents = tl_alloc(sizeof *reader->own.recents);
-    }
     size_t at = reader->taken ? reader->taken - 1 : 0;
     if (reader->taken && !(reader->prepared_kinds >> record->kind & 1)) {
         reader->wanted_kinds |= reader->prepared_kinds |= 1U << record->kind;
@@ -26,7 +22,7 @@ static struct tl_event *parse_current(struct tl_reader *reader)
         tl_reader_reject(reader, expected);
         return NULL;
     }
-    tl_look_up_event(&reader->catalog, stretch->recents, record->kind, parse);
+    tl_look_up_event(&reader->parser, record->kind, parse);
     return &parse->event;
 }
 
@@ -40,7 +36,8 @@ const struct tl_event *tl_read_event_slowly(struct tl_reader *reader)
     if (!event->track->has_events) /* the scout reads the id beside it */
         event->track->has_events = true;
     if (event->track->kind == TL_TRACK_CPU)
-        event->pid = tl_recall_name(&reader->catalog, reader->own.recents, event->pid_json);
+        event->pid = TL_RECALL(&reader->parser.recents->names, event->pid_json,
+                               tl_catalog_name(&reader->catalog, event->pid_json));
     return event;
 }
 

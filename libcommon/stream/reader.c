@@ -13,10 +13,12 @@ enum { UNSCOUTED_BYTES = 512 << 10 };
 
 void tl_reader_open(struct tl_reader *reader, char **paths, size_t count)
 {
-    *reader = (struct tl_reader){.paths = paths,
-                                 .paths_left = count,
-                                 .stretch = &reader->own,
-                                 .parser.catalog = &reader->catalog};
+    *reader = (struct tl_reader){
+        .paths = paths,
+        .paths_left = count,
+        .stretch = &reader->own,
+        .own.parses = tl_alloc_aligned((TL_STRETCH_EVENTS + 8) * sizeof(struct tl_parse)),
+        .parser = {&reader->catalog, tl_alloc(sizeof(struct tl_recents))}};
 }
 
 void tl_reader_note_damage(struct tl_reader *reader, const struct tl_error *error)
@@ -103,7 +105,7 @@ static struct tl_input *find_lines(struct tl_reader *reader)
     struct tl_input *input = reader->input;
     if (!reader->scout && input->is_file && input->offset >= reader->scout_from && !input->ended &&
         reader->records_in_file && !reader->before_reading &&
-        !(reader->scout = tl_scout_start(input, reader->wanted_kinds)))
+        !(reader->scout = tl_scout_start(input, reader->parser.recents, reader->wanted_kinds)))
         reader->scout_from = UINT64_MAX;
     struct tl_input *lines =
         reader->scout ? tl_scout_text(reader->scout, reader->wanted_kinds) : input;

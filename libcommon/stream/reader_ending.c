@@ -74,7 +74,7 @@ int tl_reader_close(struct tl_reader *reader, struct tl_buf *out)
     tl_input_close(reader->input);
     tl_catalog_free(&reader->catalog);
     free(reader->own.parses);
-    free(reader->own.recents);
+    free(reader->parser.recents);
     tl_buf_free(&reader->parser.scratch);
     tl_fields_free(&reader->fields);
     tl_buf_free(&reader->implied);

@@ -15,7 +15,6 @@ struct block {
     size_t stretches_taken;
     struct tl_parse *parses;
     struct tl_event_parser parser;
-    struct tl_recents recents; /* which the reader fills, as it looks up what was missed */
 };
 
 struct tl_scout {
@@ -35,13 +34,14 @@ static void prepare(struct block *block, unsigned kinds)
     struct tl_str rest = tl_buf_text(&block->text.window);
     block->text.skipped = block->stretches.n = block->stretches_taken = 0;
     if (!block->parses)
-        block->parses = tl_alloc_aligned((MOST_EVENTS + TL_STRETCH_EVENTS) * sizeof *block->parses);
+        block->parses =
+            tl_alloc_aligned((MOST_EVENTS + TL_STRETCH_EVENTS + 8) * sizeof *block->parses);
     for (size_t events = 0; rest.n && events < MOST_EVENTS;) {
         struct tl_stretch *stretch = TL_APPEND(block->stretches);
         size_t size = tl_stretch_split(stretch, rest);
         if (size) {
             stretch->parses = block->parses + events;
-            stretch->recents = &block->recents;
+
             tl_stretch_prepare(stretch, 0, kinds, &block->parser);
             events += stretch->count;
         } else {
@@ -88,7 +88,7 @@ static void *run(void *context)
     return NULL;
 }
 
-struct tl_scout *tl_scout_start(struct tl_input *source, unsigned kinds)
+struct tl_scout *tl_scout_start(struct tl_input *source, struct tl_recents *recents, unsigned kinds)
 {
     if (tl_processor_count() < 2)
         return NULL;
@@ -98,7 +98,7 @@ struct tl_scout *tl_scout_start(struct tl_input *source, unsigned kinds)
     pthread_mutex_init(&scout->lock, NULL);
     pthread_cond_init(&scout->moved, NULL);
     for (size_t i = 0; i < BLOCKS; i++)
-        scout->blocks[i].text.ended = true;
+        scout->blocks[i] = (struct block){.text.ended = true, .parser.recents = recents};
     if (tl_thread_start(&scout->thread, run, scout))
         return scout;
     free(scout);

@@ -9,7 +9,8 @@
 #include "stream/stretch.h"
 
 /* `source` is the scout's until tl_scout_text has returned NULL. NULL if no thread is to be had. */
-struct tl_scout *tl_scout_start(struct tl_input *source, unsigned kinds);
+struct tl_scout *tl_scout_start(struct tl_input *source, struct tl_recents *recents,
+                                unsigned kinds);
 /* The lines that come next, or NULL if the scout has stopped. `kinds` has a bit for each kind of
  * event that is worth preparing. What was borrowed from earlier lines must no longer be in use. */
 struct tl_input *tl_scout_text(struct tl_scout *scout, unsigned kinds);

@@ -103,13 +103,13 @@ void tl_stretch_prepare(struct tl_stretch *stretch, size_t first, unsigned kinds
     }
     stretch->parsed |= wanted;
     uint64_t missed =
-        catalog ? look_up(catalog, stretch->recents, stretch->kinds, stretch->parses, wanted)
-                : look_up(NULL, stretch->recents, stretch->kinds, stretch->parses, wanted);
+        catalog ? look_up(catalog, parser->recents, stretch->kinds, stretch->parses, wanted)
+                : look_up(NULL, parser->recents, stretch->kinds, stretch->parses, wanted);
     stretch->ready |= wanted & ~missed;
 }
 
-void tl_look_up_event(struct tl_catalog *catalog, struct tl_recents *recents,
-                      enum tl_record_kind kind, struct tl_parse *parse)
+void tl_look_up_event(struct tl_event_parser *parser, enum tl_record_kind kind,
+                      struct tl_parse *parse)
 {
-    look_up(catalog, recents, &(uint8_t){kind}, parse, 1);
+    look_up(parser->catalog, parser->recents, &(uint8_t){kind}, parse, 1);
 }

@@ -2,22 +2,15 @@
  * parsed together, which lets the cache misses of their lookups overlap. */
 #pragma once
 
-#include "base/recent.h"
 #include "stream/event_syntax.h"
 
 enum { TL_STRETCH_EVENTS = 48 };
-
-/* Entries of the catalog that events have named lately. Zero is empty. */
-struct tl_recents {
-    struct tl_recent tracks, frames, nodes, names;
-};
 
 struct tl_stretch {
     size_t count;
     uint64_t parsed;         /* a bit for each event that is valid and in `parses` */
     uint64_t ready;          /* and for each that has also been looked up */
     struct tl_parse *parses; /* borrowed; one for each event */
-    struct tl_recents *recents;
     uint8_t kinds[TL_STRETCH_EVENTS];
     struct tl_str lines[TL_STRETCH_EVENTS];
 };
@@ -34,11 +27,5 @@ size_t tl_stretch_split(struct tl_stretch *stretch, struct tl_str text);
 void tl_stretch_prepare(struct tl_stretch *stretch, size_t first, unsigned kinds,
                         struct tl_event_parser *parser);
 /* Finds in the catalog what a single event names. */
-void tl_look_up_event(struct tl_catalog *catalog, struct tl_recents *recents,
-                      enum tl_record_kind kind, struct tl_parse *parse);
-
-TL_INLINE const struct tl_key *tl_recall_name(struct tl_catalog *catalog,
-                                              struct tl_recents *recents, struct tl_str text)
-{
-    return TL_RECALL(&recents->names, text, tl_catalog_name(catalog, text));
-}
+void tl_look_up_event(struct tl_event_parser *parser, enum tl_record_kind kind,
+                      struct tl_parse *parse);

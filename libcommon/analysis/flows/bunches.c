@@ -15,7 +15,7 @@ enum {
 /* What is remembered of a key's latest item, from the lowest bits up: its place in the ring; in
  * which batch its bunch began; and part of the key. */
 enum { PLACE_BITS = 21, BATCH_BITS = 27, TAG_SHIFT = PLACE_BITS + BATCH_BITS };
-_Static_assert(TL_LINKED_BATCHES * TL_BUNCH_BATCH_BYTES == 1 << PLACE_BITS, "places fit");
+_Static_assert(TL_LINKED_BATCHES *TL_BUNCH_BATCH_BYTES == 1 << PLACE_BITS, "places fit");
 #define PLACE_MASK ((1ULL << PLACE_BITS) - 1)
 #define BATCH_MASK ((1ULL << BATCH_BITS) - 1)
 
@@ -30,8 +30,8 @@ struct __attribute__((packed)) head {
 };
 
 struct tl_shelf {
-    TL_VEC(struct tl_block) heads;            /* of each batch */
-    TL_VEC(struct tl_block) stored;           /* the batches that have left the ring */
+    TL_VEC(struct tl_block) heads;           /* of each batch */
+    TL_VEC(struct tl_block) stored;          /* the batches that have left the ring */
     struct tl_buf latest[TL_LINKED_BATCHES]; /* the others */
     struct tl_batch_ring ring;
     struct bucket *buckets;
@@ -54,7 +54,8 @@ TL_INLINE uint32_t exchange(struct bucket *bucket, uint64_t key, uint64_t batch,
     uint64_t age = (batch - (found >> PLACE_BITS)) & BATCH_MASK;
     uint64_t is_linked = -(uint64_t)((found >> TAG_SHIFT == tag) & (age < TL_LINKED_BATCHES));
     bucket->older = (older & is_newer) | (newer & ~is_newer);
-    bucket->newer = tag << TAG_SHIFT | ((batch - (age & is_linked)) & BATCH_MASK) << PLACE_BITS | place;
+    bucket->newer =
+        tag << TAG_SHIFT | ((batch - (age & is_linked)) & BATCH_MASK) << PLACE_BITS | place;
     return (uint32_t)(((found & PLACE_MASK) + 1) & is_linked);
 }
 
@@ -65,7 +66,9 @@ static void link_batch(struct tl_shelf *shelf, size_t size)
     uint32_t start = batch % TL_LINKED_BATCHES * TL_BUNCH_BATCH_BYTES;
     const char *items = shelf->ring.batches[batch % TL_LINKED_BATCHES];
     struct head *heads = (struct head *)tl_buf_room(&shelf->scratch, MOST_ITEMS * sizeof *heads);
-    struct { uint32_t from, item; } links[MOST_ITEMS];
+    struct {
+        uint32_t from, item;
+    } links[MOST_ITEMS];
     for (size_t at = 0; at < size;) {
         const struct tl_bunched *item = (const struct tl_bunched *)(items + at);
         heads[count++] = (struct head){item->key, start + (uint32_t)at};
@@ -75,12 +78,15 @@ static void link_batch(struct tl_shelf *shelf, size_t size)
     size_t mask = shelf->bucket_mask;
     for (uint32_t i = 0; i < count; i++) {
         __builtin_prefetch(&buckets[heads[TL_MIN(i + FETCHED_AHEAD, count - 1)].key & mask], 1);
-        links[link_count].from = exchange(&buckets[heads[i].key & mask], heads[i].key, batch, heads[i].place);
+        links[link_count].from =
+            exchange(&buckets[heads[i].key & mask], heads[i].key, batch, heads[i].place);
         links[link_count].item = i;
         link_count += links[link_count].from != 0;
     }
     for (size_t i = 0; i < link_count; i++) {
-        __builtin_prefetch(tl_bunched_at(&shelf->ring, links[TL_MIN(i + FETCHED_AHEAD, link_count - 1)].from - 1), 1);
+        __builtin_prefetch(
+            tl_bunched_at(&shelf->ring, links[TL_MIN(i + FETCHED_AHEAD, link_count - 1)].from - 1),
+            1);
         struct tl_bunched *earlier = tl_bunched_at(&shelf->ring, links[i].from - 1);
         struct head *later = &heads[links[i].item];
         if (TL_LIKELY(earlier->key == later->key)) {
@@ -93,7 +99,8 @@ static void link_batch(struct tl_shelf *shelf, size_t size)
         head_count += head.place != UINT32_MAX;
     }
     shelf->head_count += head_count;
-    *TL_APPEND(shelf->heads) = tl_block_store((struct tl_str){(const char *)heads, head_count * sizeof *heads});
+    *TL_APPEND(shelf->heads) =
+        tl_block_store((struct tl_str){(const char *)heads, head_count * sizeof *heads});
 }
 
 /* Moves the batch to the ring, and leaves an empty one. */
@@ -146,12 +153,14 @@ TL_INLINE bool may_hold(struct filter filter, uint64_t key)
 /* The caller frees its words. */
 static struct filter find_repeated_keys(struct tl_shelf *shelf)
 {
-    struct filter seen = new_filter(shelf->head_count), repeated = new_filter(shelf->head_count / 4);
+    struct filter seen = new_filter(shelf->head_count),
+                  repeated = new_filter(shelf->head_count / 4);
     TL_EACH (block, shelf->heads) {
         const struct head *heads = (const struct head *)tl_block_bytes(block, &shelf->scratch).p;
         for (size_t i = 0, count = block->size / sizeof *heads; i < count; i++) {
             uint64_t key = heads[i].key;
-            __builtin_prefetch(&seen.words[heads[TL_MIN(i + FETCHED_AHEAD, count - 1)].key & seen.mask]);
+            __builtin_prefetch(
+                &seen.words[heads[TL_MIN(i + FETCHED_AHEAD, count - 1)].key & seen.mask]);
             if (may_hold(seen, key))
                 repeated.words[key & repeated.mask] |= bits_of(key);
             seen.words[key & seen.mask] |= bits_of(key);
@@ -165,17 +174,20 @@ static struct filter find_repeated_keys(struct tl_shelf *shelf)
 static void load_batch(struct tl_shelf *shelf, size_t batch, struct tl_buf *rooms)
 {
     size_t at = batch % TL_LINKED_BATCHES;
-    shelf->ring.batches[at] = batch < shelf->stored.n ? (char *)tl_block_bytes(&shelf->stored.at[batch], &rooms[at]).p : shelf->latest[at].p;
+    shelf->ring.batches[at] = batch < shelf->stored.n
+                                  ? (char *)tl_block_bytes(&shelf->stored.at[batch], &rooms[at]).p
+                                  : shelf->latest[at].p;
 }
 
-static void hand_over(struct tl_shelf *shelf, size_t batch, struct filter repeated, tl_bunch_taker *take,
-                      void *context)
+static void hand_over(struct tl_shelf *shelf, size_t batch, struct filter repeated,
+                      tl_bunch_taker *take, void *context)
 {
     const struct tl_batch_ring *ring = &shelf->ring;
     const struct tl_block *block = &shelf->heads.at[batch];
     const struct head *heads = (const struct head *)tl_block_bytes(block, &shelf->scratch).p;
     const char *items = ring->batches[batch % TL_LINKED_BATCHES],
-               *furthest = ring->batches[TL_MIN(batch + TL_LINKED_BATCHES - 1, shelf->heads.n - 1) % TL_LINKED_BATCHES];
+               *furthest = ring->batches[TL_MIN(batch + TL_LINKED_BATCHES - 1, shelf->heads.n - 1) %
+                                         TL_LINKED_BATCHES];
     for (size_t i = 0, fetched = 0, count = block->size / sizeof *heads; i < count; i++) {
         /* Bunches reach all over the ring, so its newest batch is fetched along with this one. */
         for (; fetched < heads[i].place % TL_BUNCH_BATCH_BYTES; fetched += 128) {
@@ -184,7 +196,8 @@ static void hand_over(struct tl_shelf *shelf, size_t batch, struct filter repeat
             __builtin_prefetch(furthest + fetched, 0, 1);
             __builtin_prefetch(furthest + fetched + 64, 0, 1);
         }
-        __builtin_prefetch(&repeated.words[heads[TL_MIN(i + FETCHED_AHEAD, count - 1)].key & repeated.mask]);
+        __builtin_prefetch(
+            &repeated.words[heads[TL_MIN(i + FETCHED_AHEAD, count - 1)].key & repeated.mask]);
         const struct tl_bunched *soon = tl_bunched_at(ring, heads[TL_MIN(i + 4, count - 1)].place);
         __builtin_prefetch(tl_bunched_next(ring, soon));
         take(context, ring, tl_bunched_at(ring, heads[i].place), !may_hold(repeated, heads[i].key));

@@ -52,17 +52,20 @@ struct tl_batch_ring {
 
 TL_INLINE struct tl_bunched *tl_bunched_at(const struct tl_batch_ring *ring, uint32_t place)
 {
-    return (struct tl_bunched *)(ring->batches[place / TL_BUNCH_BATCH_BYTES] + place % TL_BUNCH_BATCH_BYTES);
+    return (struct tl_bunched *)(ring->batches[place / TL_BUNCH_BATCH_BYTES] +
+                                 place % TL_BUNCH_BATCH_BYTES);
 }
 
 /* NULL after the last of its bunch. */
-TL_INLINE const struct tl_bunched *tl_bunched_next(const struct tl_batch_ring *ring, const struct tl_bunched *item)
+TL_INLINE const struct tl_bunched *tl_bunched_next(const struct tl_batch_ring *ring,
+                                                   const struct tl_bunched *item)
 {
     return item->next ? tl_bunched_at(ring, item->next - 1) : NULL;
 }
 
 /* A bunch `is_whole` if its key has no other items. Payloads are padded. */
-typedef void tl_bunch_taker(void *context, const struct tl_batch_ring *ring, const struct tl_bunched *first, bool is_whole);
+typedef void tl_bunch_taker(void *context, const struct tl_batch_ring *ring,
+                            const struct tl_bunched *first, bool is_whole);
 /* Takes every item out. Those of one key keep their order. */
 void tl_bunches_drain(struct tl_bunches *bunches, tl_bunch_taker *take, void *context);
 void tl_bunches_free(struct tl_bunches *bunches);

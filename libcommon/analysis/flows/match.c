@@ -111,7 +111,8 @@ static bool may_split_after(const struct group *group, const char *payload)
     return end.role == TL_RECV || group->members.n >= 2 * LARGEST_GROUP;
 }
 
-static void take_bunch(void *context, const struct tl_batch_ring *ring, const struct tl_bunched *item, bool is_whole)
+static void take_bunch(void *context, const struct tl_batch_ring *ring,
+                       const struct tl_bunched *item, bool is_whole)
 {
     struct group *group = context;
     uint64_t key = item->key;
