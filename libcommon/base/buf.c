@@ -14,6 +14,8 @@ void tl_buf_grow(struct tl_buf *buf, size_t more)
         buf->p = tl_realloc(buf->p, buf->cap);
         return;
     }
+    /* Room that is never used costs nothing, unlike copying to fresh pages again and again. */
+    buf->cap = TL_MAX(buf->cap, TL_MIN(4 * buf->n, LARGEST_ALIGNED));
     /* malloc puts a large block 16 bytes into a page, and some AMD processors copy file pages to
      * that offset five times slower. */
     char *aligned = tl_alloc_aligned(buf->cap);

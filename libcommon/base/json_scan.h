@@ -137,6 +137,17 @@ const char *tl_json_real(const char *p, const char *end, double *value);
  * merely unfinished. */
 const char *tl_json_skip(const char *p, const char *end, const char **stop);
 
+/* The same, for a value that is nearly always a string or a short whole number. */
+TL_INLINE const char *tl_json_skip_quickly(const char *p, const char *end)
+{
+    if (*p == '"')
+        return tl_json_skip_string(p, end);
+    const char *after = p + tl_digits8(p, &(uint64_t){0});
+    bool is_short = after > p && (after == end || (after < end && *after == ',')) &&
+                    (*p != '0' || after == p + 1);
+    return TL_LIKELY(is_short) ? after : tl_json_skip(p, end, NULL);
+}
+
 /* As tl_json_skip, also appending the value to `out` without its spacing. Integers that a double
  * cannot hold become strings. */
 const char *tl_json_copy(const char *p, const char *end, struct tl_buf *out);

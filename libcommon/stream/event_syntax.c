@@ -33,20 +33,10 @@ struct parser {
 
 TL_INLINE const char *read_json(const char *p, const char *end, struct tl_str *json)
 {
-    const char *after = *p == '"' ? tl_json_skip_string(p, end) : tl_json_skip(p, end, NULL);
+    const char *after = tl_json_skip_quickly(p, end);
     if (after)
         *json = tl_str_between(p, after);
     return after;
-}
-
-/* Any value, but nearly always a short number. */
-TL_INLINE const char *read_ident(const char *p, const char *end, struct tl_str *json)
-{
-    unsigned digits = tl_digits8(p, &(uint64_t){0});
-    if (TL_UNLIKELY(!digits || p[digits] != ',' || *p == '0'))
-        return read_json(p, end, json);
-    *json = (struct tl_str){p, digits};
-    return p + digits;
 }
 
 /* Text with escapes is interned, since the scratch buffer is soon used again. */
@@ -160,8 +150,8 @@ TL_INLINE const char *read_member(const struct parser *parser, enum member membe
     case MEMBER_cat:        return read_category(p, end, &event->cat_json);
     case MEMBER_open:       return read_flag(p, end, &event->open);
     case MEMBER_id:         return read_json(p, end, &event->id_json);
-    case MEMBER_pid:        return read_ident(p, end, &event->pid_json);
-    case MEMBER_tid:        return read_ident(p, end, &event->tid_json);
+    case MEMBER_pid:        return read_json(p, end, &event->pid_json);
+    case MEMBER_tid:        return read_json(p, end, &event->tid_json);
     case MEMBER_args:       return read_json(p, end, &event->args_json);
     case MEMBER_value:      return tl_json_real(p, end, &event->value);
     case MEMBER_key:        return read_key(p, end, &event->key_json);

@@ -17,7 +17,7 @@ TL_INLINE const struct tl_event *tl_read_event(struct tl_reader *reader)
     __builtin_prefetch(&parse[FETCHED_AHEAD].event);
     __builtin_prefetch(&parse[FETCHED_AHEAD].event.key_json);
     __builtin_prefetch(parse[4].event.key_json.p);
-    __builtin_prefetch(parse[4].event.key_json.p + 16);
+    __builtin_prefetch(parse[4].event.key_json.p + 64);
     const struct tl_event *event = &parse->event;
     return TL_LIKELY(event->track->has_events && event->track->kind != TL_TRACK_CPU &&
                      (!event->node || event->node->declared) &&

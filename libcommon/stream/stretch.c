@@ -91,6 +91,8 @@ void tl_stretch_prepare(struct tl_stretch *stretch, size_t first, unsigned kinds
         enum tl_record_kind kind = stretch->kinds[i];
         struct tl_parse *parse = &stretch->parses[i];
         struct tl_str line = stretch->lines[i];
+        for (size_t at = 0; !catalog && at < sizeof *parse; at += 64) /* the reader had it last */
+            __builtin_prefetch((char *)&parse[6] + at, 1);
         if (!(kinds >> kind & 1) ||
             (!(stretch->parsed >> i & 1) &&
              tl_parse_event(parser, kind, line, line.p + tl_event_openings[kind].n, parse)))

@@ -33,6 +33,7 @@ TL_INLINE char *tl_bunches_room(struct tl_bunches *bunches, size_t most)
         tl_bunches_shelve(bunches);
     char *room = tl_buf_room(&bunches->batch, 2 * sizeof(struct tl_bunched) + most);
     __builtin_prefetch(room + 1024, 1);
+    __builtin_prefetch(room + 1024 + 64, 1);
     return room + sizeof(struct tl_bunched);
 }
 

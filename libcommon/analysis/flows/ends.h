@@ -35,10 +35,12 @@ void tl_ends_free(struct tl_ends *ends);
 /* Takes the next valid member off `members`. */
 TL_INLINE bool tl_next_member(struct tl_str *members, struct tl_field *member)
 {
-    const char *end = members->p + members->n, *value, *after;
+    const char *end = members->p + members->n, *value;
     if (!members->n || *members->p != ',' ||
-        !(value = tl_json_key(members->p + 1, end, &member->key)) ||
-        !(after = *value == '"' ? tl_json_skip_string(value, end) : tl_json_skip(value, end, NULL)))
+        !(value = tl_json_key(members->p + 1, end, &member->key)))
+        return false;
+    const char *after = tl_json_skip_quickly(value, end);
+    if (!after)
         return false;
     member->value = tl_str_between(value, after);
     *members = tl_str_between(after, end);

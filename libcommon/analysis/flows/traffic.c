@@ -1,6 +1,7 @@
 #include "analysis/flows/traffic.h"
 
 #include "base/json_write.h"
+#include "base/parallel.h"
 
 struct row {
     struct tl_key key;
@@ -162,14 +163,20 @@ static void write_row(struct tl_buf *out, struct row *row)
     tl_record_close(out);
 }
 
+static void write_rows(void *context, size_t from, size_t to, struct tl_buf *lines)
+{
+    struct row **rows = context;
+    for (size_t i = from; i < to; i++)
+        write_row(lines, rows[i]);
+}
+
 void tl_traffic_write(struct tl_traffic *traffic, struct tl_buf *out)
 {
     TL_VEC(struct row *) rows = {0};
     TL_EACH (row, traffic->rows.all)
         *TL_APPEND(rows) = *row;
     TL_SORT(rows, by_route);
-    TL_EACH (row, rows)
-        write_row(out, *row);
+    tl_write_in_parallel(out, rows.n, write_rows, rows.at);
     free(rows.at);
 }
 
