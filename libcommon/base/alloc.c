@@ -12,6 +12,7 @@ enum {
     SMALLEST_BLOCK = 1 << 11,
     HUGE_PAGE = 2 << 20,
     LARGEST_BLOCK = 32 << 20,
+    HINTED_HEAP = 32 << 20,
     ALIGNMENT = 16,
     CACHE_LINE = 64
 };
@@ -37,6 +38,18 @@ static void *with_huge_pages(char *memory, size_t size)
         madvise(memory - before, before + malloc_usable_size(memory), MADV_HUGEPAGE);
     }
     return memory;
+}
+
+/* The first megabyte is left alone, for the smallest runs. */
+void tl_heap_use_huge_pages(void)
+{
+    mallopt(M_MMAP_THRESHOLD, 2 * HUGE_PAGE);
+    mallopt(M_TOP_PAD, HINTED_HEAP);
+    mallopt(M_ARENA_MAX, 1);
+    char *volatile first = malloc(HUGE_PAGE / 2);
+    char *from = first + HUGE_PAGE / 2;
+    madvise(from - (uintptr_t)from % (size_t)getpagesize(), HINTED_HEAP, MADV_HUGEPAGE);
+    free(first);
 }
 
 void *tl_alloc(size_t size)

@@ -11,6 +11,10 @@ tl_alloc_aligned(size_t size); /* to a cache line; not zeroed */
 __attribute__((returns_nonnull)) void *tl_realloc(void *old, size_t size);
 __attribute__((returns_nonnull)) char *tl_format(const char *format, ...) TL_PRINTF(1); /* owned */
 
+/* Trades a few megabytes for speed, in a tool of few threads that fills many middling buffers:
+ * faulting in a small page costs as much as parsing several kilobytes. Call it first. */
+void tl_heap_use_huge_pages(void);
+
 /* A growable array. Zero is empty; release with free(vec.at). */
 #define TL_VEC(type)                                                                               \
     struct {                                                                                       \

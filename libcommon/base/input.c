@@ -195,16 +195,20 @@ bool tl_input_line(struct tl_input *input, size_t longest, struct tl_str *line)
 
 bool tl_input_take_lines(struct tl_input *input, size_t size, struct tl_buf *lines)
 {
-    struct tl_str held = tl_input_refill(input, size);
+    struct tl_buf *window = &input->window;
+    for (tl_input_refill(input, 0); !input->ended && window->n < size;)
+        window->n += produce(input, tl_buf_room(window, size - window->n), size - window->n);
+    struct tl_str held = tl_buf_text(window);
     const char *newline = input->ended ? NULL : memrchr(held.p, '\n', held.n);
     if (!newline)
         return false;
     struct tl_buf emptied = {.p = lines->p, .cap = lines->cap};
-    *lines = input->window;
-    input->window = emptied;
+    *lines = *window;
+    *window = emptied;
     tl_buf_commit(lines, newline + 1);
     input->offset += lines->n;
-    tl_buf_add(&input->window, tl_str_after(held, lines->n));
-    tl_buf_text(&input->window);
+    tl_buf_room(window, size);
+    tl_buf_add(window, tl_str_after(held, lines->n));
+    tl_buf_text(window);
     return true;
 }

@@ -9,15 +9,15 @@ const struct tl_event *tl_read_event_slowly(struct tl_reader *reader);
  * rejecting it. */
 TL_INLINE const struct tl_event *tl_read_event(struct tl_reader *reader)
 {
-    enum { FETCHED_AHEAD = 8 };
+
     const struct tl_stretch *stretch = reader->stretch;
     if (TL_UNLIKELY(!(stretch->ready << 1 >> reader->taken & 1)))
         return tl_read_event_slowly(reader);
     const struct tl_parse *parse = &stretch->parses[reader->taken - 1];
-    __builtin_prefetch(&parse[FETCHED_AHEAD].event);
-    __builtin_prefetch(&parse[FETCHED_AHEAD].event.key_json);
-    __builtin_prefetch(parse[4].event.key_json.p);
-    __builtin_prefetch(parse[4].event.key_json.p + 64);
+    __builtin_prefetch(&parse[TL_FETCHED_PARSES].event);
+    __builtin_prefetch(&parse[TL_FETCHED_PARSES].event.key_json);
+    __builtin_prefetch(parse[TL_FETCHED_PARSES / 2].event.key_json.p);
+    __builtin_prefetch(parse[TL_FETCHED_PARSES / 2].event.key_json.p + 64);
     const struct tl_event *event = &parse->event;
     return TL_LIKELY(event->track->has_events && event->track->kind != TL_TRACK_CPU &&
                      (!event->node || event->node->declared) &&

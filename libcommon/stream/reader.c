@@ -13,12 +13,13 @@ enum { UNSCOUTED_BYTES = 512 << 10 };
 
 void tl_reader_open(struct tl_reader *reader, char **paths, size_t count)
 {
-    *reader = (struct tl_reader){
-        .paths = paths,
-        .paths_left = count,
-        .stretch = &reader->own,
-        .own.parses = tl_alloc_aligned((TL_STRETCH_EVENTS + 8) * sizeof(struct tl_parse)),
-        .parser = {&reader->catalog, tl_alloc(sizeof(struct tl_recents))}};
+    *reader =
+        (struct tl_reader){.paths = paths,
+                           .paths_left = count,
+                           .stretch = &reader->own,
+                           .own.parses = tl_alloc_aligned((TL_STRETCH_EVENTS + TL_FETCHED_PARSES) *
+                                                          sizeof(struct tl_parse)),
+                           .parser = {&reader->catalog, tl_alloc(sizeof(struct tl_recents))}};
 }
 
 void tl_reader_note_damage(struct tl_reader *reader, const struct tl_error *error)

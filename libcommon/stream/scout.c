@@ -3,8 +3,8 @@
 #include "base/threads.h"
 
 enum {
-    BLOCKS = 6,
-    BLOCK_BYTES = 256 << 10,
+    BLOCKS = 8,
+    BLOCK_BYTES = 128 << 10,
     MOST_EVENTS = BLOCK_BYTES / 64 /* the reader splits any more itself */
 };
 
@@ -34,8 +34,8 @@ static void prepare(struct block *block, unsigned kinds)
     struct tl_str rest = tl_buf_text(&block->text.window);
     block->text.skipped = block->stretches.n = block->stretches_taken = 0;
     if (!block->parses)
-        block->parses =
-            tl_alloc_aligned((MOST_EVENTS + TL_STRETCH_EVENTS + 8) * sizeof *block->parses);
+        block->parses = tl_alloc_aligned((MOST_EVENTS + TL_STRETCH_EVENTS + TL_FETCHED_PARSES) *
+                                         sizeof *block->parses);
     for (size_t events = 0; rest.n && events < MOST_EVENTS;) {
         struct tl_stretch *stretch = TL_APPEND(block->stretches);
         size_t size = tl_stretch_split(stretch, rest);
@@ -134,6 +134,8 @@ struct tl_stretch *tl_scout_stretch(struct tl_scout *scout)
             break;
         block->stretches_taken++;
         if (stretch->lines[0].p == next) { /* else it was inside a record of many lines */
+            for (size_t at = 0; at < sizeof *stretch; at += 64)
+                __builtin_prefetch((char *)(stretch + 1) + at);
             struct tl_str last = stretch->lines[stretch->count - 1];
             tl_input_skip(&block->text, (size_t)(last.p + last.n + 1 - next));
             return stretch;

@@ -81,18 +81,29 @@ TL_INLINE uint64_t look_up(struct tl_catalog *catalog, struct tl_recents *recent
     return missed;
 }
 
+TL_INLINE void fetch_parse(struct tl_parse *parse, size_t size)
+{
+    for (size_t at = 0; at < size; at += 64)
+        __builtin_prefetch((char *)parse + at, 1);
+}
+
 void tl_stretch_prepare(struct tl_stretch *stretch, size_t first, unsigned kinds,
                         struct tl_event_parser *parser)
 {
     struct tl_catalog *catalog = parser->catalog;
     uint64_t wanted = 0;
+    EACH_BIT(i, stretch->parsed & ~stretch->ready)
+    { /* what the scout missed is in its cache */
+        fetch_parse(&stretch->parses[i], offsetof(struct tl_parse, event.self));
+        __builtin_prefetch(stretch->lines[i].p + 32);
+    }
     EACH_BIT(i, ((1ULL << stretch->count) - (1ULL << first)) & ~stretch->ready)
     {
         enum tl_record_kind kind = stretch->kinds[i];
         struct tl_parse *parse = &stretch->parses[i];
         struct tl_str line = stretch->lines[i];
-        for (size_t at = 0; !catalog && at < sizeof *parse; at += 64) /* the reader had it last */
-            __builtin_prefetch((char *)&parse[6] + at, 1);
+        if (!catalog) /* the reader had these last */
+            fetch_parse(parse + TL_FETCHED_PARSES, sizeof *parse);
         if (!(kinds >> kind & 1) ||
             (!(stretch->parsed >> i & 1) &&
              tl_parse_event(parser, kind, line, line.p + tl_event_openings[kind].n, parse)))

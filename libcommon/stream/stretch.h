@@ -4,7 +4,7 @@
 
 #include "stream/event_syntax.h"
 
-enum { TL_STRETCH_EVENTS = 48 };
+enum { TL_STRETCH_EVENTS = 48, TL_FETCHED_PARSES = 8 /* ahead of the one in use */ };
 
 struct tl_stretch {
     size_t count;
