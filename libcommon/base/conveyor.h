@@ -17,8 +17,8 @@ struct tl_conveyor {
 TL_INLINE char *tl_conveyor_room(struct tl_conveyor *conveyor, size_t more)
 {
     char *room = tl_buf_room(&conveyor->batch, more);
-    __builtin_prefetch(room + 1024, 1);
-    __builtin_prefetch(room + 1024 + 64, 1);
+    for (int line = 0; line < 4; line++)
+        __builtin_prefetch(room + 1024 + 64 * line, 1);
     return room;
 }
 

@@ -115,14 +115,12 @@ void tl_end_write(struct tl_buf *out, const struct tl_end *end)
     tl_record_close(out);
 }
 
-void tl_end_message(struct tl_catalog *catalog, const struct tl_end *end,
-                    struct tl_message *message)
+void tl_message_read(struct tl_table *edges, struct tl_str members, struct tl_message *message)
 {
-    struct tl_str members = end->members;
     for (struct tl_field member; tl_next_member(&members, &member);) {
         if (tl_str_is(member.key, "edge") && *member.value.p == '"')
             message->edge =
-                tl_catalog_edge(catalog, (struct tl_str){member.value.p + 1, member.value.n - 2});
+                tl_intern_edge(edges, (struct tl_str){member.value.p + 1, member.value.n - 2});
         else if (tl_str_is(member.key, "records"))
             message->records = tl_value_int(member.value, TL_NONE);
         else if (tl_str_is(member.key, "bytes"))

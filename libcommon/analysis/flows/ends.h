@@ -49,13 +49,18 @@ TL_INLINE bool tl_next_member(struct tl_str *members, struct tl_field *member)
 
 /* What an end's other members say of its message. Absent numbers are TL_NONE. */
 struct tl_message {
-    const struct tl_edge *edge;
+    const struct tl_key *edge; /* its id */
     int64_t records, bytes, wait;
     bool inferred;
 };
 
 #define TL_NO_MESSAGE ((struct tl_message){NULL, TL_NONE, TL_NONE, TL_NONE, false})
 
-/* Sets in `message` what the end has. */
-void tl_end_message(struct tl_catalog *catalog, const struct tl_end *end,
-                    struct tl_message *message);
+/* NULL if `id` is absent. Pairing keeps edges apart from the catalog, which is another thread's. */
+TL_INLINE const struct tl_key *tl_intern_edge(struct tl_table *edges, struct tl_str id)
+{
+    return id.p ? tl_table_get(edges, id, sizeof(struct tl_key), NULL) : NULL;
+}
+
+/* Sets in `message` what an end's `members` have. */
+void tl_message_read(struct tl_table *edges, struct tl_str members, struct tl_message *message);

@@ -26,13 +26,17 @@ void tl_flow_between(struct tl_catalog *catalog, const struct tl_end *send,
     flow->cat_json = send->cat_json;
     flow->step = send->step;
     flow->message = TL_NO_MESSAGE;
-    if (send->members.n)
-        tl_end_message(catalog, send, &flow->message);
+}
+
+void tl_flow_read_members(struct tl_flows *flows, struct tl_str sent, struct tl_str received,
+                          struct tl_flow *flow)
+{
+    tl_message_read(&flows->edges, sent, &flow->message);
     /* Whoever receives is the one who waits, and messages on an edge are never waited for. */
-    struct tl_message received = TL_NO_MESSAGE;
-    if (recv->members.n && !flow->message.edge)
-        tl_end_message(catalog, recv, &received);
-    flow->message.wait = received.wait;
+    struct tl_message other = TL_NO_MESSAGE;
+    if (!flow->message.edge)
+        tl_message_read(&flows->edges, received, &other);
+    flow->message.wait = other.wait;
 }
 
 char *tl_flow_pack(char *out, const struct tl_flow *flow)
@@ -43,15 +47,16 @@ char *tl_flow_pack(char *out, const struct tl_flow *flow)
     out = tl_pack4(out, (uint64_t[]){(uint64_t)flow->from.ts,
                                      tl_zigzag((uint64_t)(flow->to.ts - flow->from.ts)),
                                      (uint64_t)flow->from.dur, (uint64_t)flow->to.dur});
-    out = tl_pack4(out,
-                   (uint64_t[]){(uint64_t)tl_key_number(flow->cat_json) << 1 | message->inferred,
-                                message->edge ? message->edge->id.index + 1 : 0,
-                                tl_from_optional(flow->step), tl_from_optional(message->records)});
+    out =
+        tl_pack4(out, (uint64_t[]){(uint64_t)tl_key_number(flow->cat_json) << 1 | message->inferred,
+                                   tl_key_number(message->edge), tl_from_optional(flow->step),
+                                   tl_from_optional(message->records)});
     return tl_pack(tl_pack(out, tl_from_optional(message->bytes)), tl_from_optional(message->wait));
 }
 
-struct tl_flow tl_flow_unpack(const struct tl_catalog *catalog, const char *payload)
+struct tl_flow tl_flow_unpack(const struct tl_flows *flows, const char *payload)
 {
+    const struct tl_catalog *catalog = flows->catalog;
     uint64_t who[4], when[4], what[4];
     payload = tl_unpack4(tl_unpack4(tl_unpack4(payload, who), when), what);
     int64_t bytes = tl_to_optional(tl_unpack(&payload)), wait = tl_to_optional(tl_unpack(&payload));
@@ -61,8 +66,8 @@ struct tl_flow tl_flow_unpack(const struct tl_catalog *catalog, const char *payl
         .to = {catalog->tracks.all.at[who[1]], tl_table_numbered(&catalog->names, who[3]),
                (int64_t)(when[0] + tl_unzigzag(when[1])), (int64_t)when[3]},
         .cat_json = tl_table_numbered(&catalog->names, what[0] >> 1),
-        .message = {tl_table_numbered(&catalog->edges, what[1]), tl_to_optional(what[3]), bytes,
-                    wait, what[0] & 1},
+        .message = {tl_table_numbered(&flows->edges, what[1]), tl_to_optional(what[3]), bytes, wait,
+                    what[0] & 1},
         .step = tl_to_optional(what[2])};
 }
 
@@ -112,7 +117,7 @@ static uint64_t lot_of(struct tl_flows *flows, const struct tl_flow *flow)
                         0,
                         0,
                         0,
-                        message->edge ? tl_hash(0, message->edge->id.text) : 0,
+                        message->edge ? tl_hash(0, message->edge->text) : 0,
                         (uint64_t)flow->from.ts,
                         (uint64_t)flow->to.ts,
                         (uint64_t)flow->from.dur,
@@ -176,7 +181,7 @@ static void write_flow(struct tl_flows *flows, struct tl_buf *lines, const struc
     out = TL_WRITE_NUMBER(out, "latency", tl_flow_raw_latency(flow) + correction);
     tl_buf_commit(lines, WRITE_KNOWN(out, "step", flow->step));
     if (message->edge)
-        tl_put_text(lines, "edge", message->edge->id.text);
+        tl_put_text(lines, "edge", message->edge->text);
     out = WRITE_KNOWN(tl_buf_room(lines, FIXED_BYTES), "records", message->records);
     out = WRITE_KNOWN(out, "bytes", message->bytes);
     out = WRITE_KNOWN(out, "wait", message->wait);
@@ -210,7 +215,7 @@ static void write_part(void *context, size_t from, size_t to, struct tl_buf *lin
     }
     tl_turn_pass_to(&writing->drawn, to);
     for (size_t i = 0; i < to - from; i++) {
-        struct tl_flow flow = tl_flow_unpack(flows->catalog, packed + i * TL_PACKED_FLOW);
+        struct tl_flow flow = tl_flow_unpack(flows, packed + i * TL_PACKED_FLOW);
         write_flow(
             flows, lines, &flow,
             tl_clocks_correction(writing->clocks, flow.from.track->source, flow.to.track->source));
@@ -238,4 +243,5 @@ void tl_flows_free(struct tl_flows *flows)
     free(flows->tracks.at);
     free(flows->names.at);
     tl_arena_free(&flows->texts);
+    tl_table_free(&flows->edges);
 }

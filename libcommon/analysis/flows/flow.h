@@ -26,16 +26,6 @@ TL_INLINE int64_t tl_flow_raw_latency(const struct tl_flow *flow)
            flow->to.dur - flow->from.ts;
 }
 
-void tl_flow_between(struct tl_catalog *catalog, const struct tl_end *send,
-                     const struct tl_end *recv, struct tl_flow *flow);
-/* Parses the reader's current `flow` record. False after rejecting it. */
-bool tl_flow_read(struct tl_reader *reader, struct tl_flow *flow);
-
-/* For sorters. Packing takes at most TL_PACKED_FLOW bytes. */
-#define TL_PACKED_FLOW 144
-char *tl_flow_pack(char *out, const struct tl_flow *flow);
-struct tl_flow tl_flow_unpack(const struct tl_catalog *catalog, const char *payload);
-
 /* Zero but for the first two and `longest.budget` is empty. */
 struct tl_flows {
     struct tl_catalog *catalog;
@@ -45,7 +35,21 @@ struct tl_flows {
     size_t count;                               /* of those */
     TL_VEC(struct tl_flow_label) tracks, names; /* by index */
     struct tl_arena texts;
+    struct tl_table edges;
 };
+
+/* All but what the ends' other members say, which tl_flow_read_members adds. */
+void tl_flow_between(struct tl_catalog *catalog, const struct tl_end *send,
+                     const struct tl_end *recv, struct tl_flow *flow);
+void tl_flow_read_members(struct tl_flows *flows, struct tl_str sent, struct tl_str received,
+                          struct tl_flow *flow);
+/* Parses the reader's current `flow` record. False after rejecting it. */
+bool tl_flow_read(struct tl_flows *flows, struct tl_reader *reader, struct tl_flow *flow);
+
+/* For sorters. Packing takes at most TL_PACKED_FLOW bytes. */
+#define TL_PACKED_FLOW 144
+char *tl_flow_pack(char *out, const struct tl_flow *flow);
+struct tl_flow tl_flow_unpack(const struct tl_flows *flows, const char *payload);
 
 void tl_flows_keep(struct tl_flows *flows, const struct tl_flow *flow);
 /* Unless `final`, the flows are kept for another time. */

@@ -40,7 +40,7 @@ TL_INLINE bool take_side(struct cursor *cursor, struct tl_flow_side *side, const
     return true;
 }
 
-bool tl_flow_read(struct tl_reader *reader, struct tl_flow *flow)
+bool tl_flow_read(struct tl_flows *flows, struct tl_reader *reader, struct tl_flow *flow)
 {
     struct cursor cursor = {&reader->catalog, tl_reader_fields(reader), 0};
     if (!cursor.fields)
@@ -56,8 +56,7 @@ bool tl_flow_read(struct tl_reader *reader, struct tl_flow *flow)
     flow->cat_json = cat.p ? tl_catalog_name(cursor.catalog, cat) : NULL;
     take(&cursor, "latency");
     flow->step = tl_value_int(take(&cursor, "step"), TL_NONE);
-    struct tl_str edge = take_text(&cursor, "edge");
-    flow->message.edge = edge.p ? tl_catalog_edge(cursor.catalog, edge) : NULL;
+    flow->message.edge = tl_intern_edge(&flows->edges, take_text(&cursor, "edge"));
     flow->message.records = tl_value_int(take(&cursor, "records"), TL_NONE);
     flow->message.bytes = tl_value_int(take(&cursor, "bytes"), TL_NONE);
     flow->message.wait = tl_value_int(take(&cursor, "wait"), TL_NONE);

@@ -33,8 +33,9 @@ static bool push(struct tl_stage *stage, const struct tl_record *record)
     } else if (record->kind != TL_OTHER_RECORD) {
         return false;
     } else if (tl_str_is(record->type, "flow")) {
-        if (tl_flow_read(flowpair->reader, &flow))
-            tl_flows_keep(&tl_tally_wait(&flowpair->tally)->flows, &flow);
+        struct tl_flows *flows = &tl_tally_wait(&flowpair->tally)->flows;
+        if (tl_flow_read(flows, flowpair->reader, &flow))
+            tl_flows_keep(flows, &flow);
     } else if (tl_str_is(record->type, "flow_stat")) {
         struct tl_tallied *all = tl_tally_wait(&flowpair->tally);
         if ((fields = tl_reader_fields(flowpair->reader)))

@@ -60,12 +60,11 @@ void tl_traffic_add(struct tl_traffic *traffic, const struct tl_flow *flow, int6
     add_known(&row->wait, flow->message.wait);
 }
 
-struct tl_unpaired tl_unpaired_of(struct tl_catalog *catalog, const struct tl_end *end, int change)
+struct tl_unpaired tl_unpaired_of(const struct tl_end *end, int change)
 {
     const struct tl_source *source = end->track->source;
-    struct tl_message message = TL_NO_MESSAGE;
-    tl_end_message(catalog, end, &message);
-    return (struct tl_unpaired){{message.edge, end->name, end->cat_json,
+
+    return (struct tl_unpaired){{NULL, end->name, end->cat_json,
                                  end->role == TL_RECV ? NULL : source,
                                  end->role == TL_RECV ? source : NULL},
                                 end->ambiguous,
@@ -85,7 +84,7 @@ void tl_traffic_merge(struct tl_traffic *traffic, struct tl_fields *result,
     struct tl_str edge = tl_field_text(result, "edge"), name = tl_field_text(result, "name"),
                   cat = tl_field_json(result, "cat");
     struct row *row =
-        row_of(traffic, (struct tl_route){edge.p ? tl_catalog_edge(catalog, edge) : NULL,
+        row_of(traffic, (struct tl_route){tl_intern_edge(traffic->edges, edge),
                                           name.p ? tl_catalog_name(catalog, name) : NULL,
                                           cat.p ? tl_catalog_name(catalog, cat) : NULL,
                                           tl_field_source(catalog, result, "from_source"),
@@ -145,7 +144,7 @@ static void write_row(struct tl_buf *out, struct row *row)
     if (!row->latency.count && !unpaired)
         return;
     tl_record_open(out, "flow_stat");
-    tl_put_text(out, "edge", route->edge ? route->edge->id.text : TL_NO_STR);
+    tl_put_text(out, "edge", route->edge ? route->edge->text : TL_NO_STR);
     tl_put_text(out, "name", route->name ? route->name->text : TL_NO_STR);
     tl_put_json(out, "cat", route->cat_json ? route->cat_json->text : TL_NO_STR);
     tl_put_text(out, "from_source", route->from ? route->from->id.text : TL_NO_STR);

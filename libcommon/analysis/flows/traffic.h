@@ -6,7 +6,7 @@
 
 /* An unpaired send has no `to`, and an unpaired receive no `from`. */
 struct tl_route {
-    const struct tl_edge *edge;
+    const struct tl_key *edge;
     const struct tl_key *name, *cat_json; /* unless there is an edge */
     const struct tl_source *from, *to;
 };
@@ -18,11 +18,13 @@ struct tl_unpaired {
     int change;
 };
 
-struct tl_unpaired tl_unpaired_of(struct tl_catalog *catalog, const struct tl_end *end, int change);
+/* All but its edge, which is among the end's other members. */
+struct tl_unpaired tl_unpaired_of(const struct tl_end *end, int change);
 
-/* Zero but for the catalog is empty. */
+/* Zero but for the first two is empty. */
 struct tl_traffic {
     struct tl_catalog *catalog;
+    struct tl_table *edges;
     struct tl_table rows;
     void *recent[1024]; /* rows, which are then found without hashing a whole route */
 };
