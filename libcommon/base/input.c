@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdatomic.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
@@ -98,8 +97,7 @@ struct tl_input *tl_input_open(const char *path, struct tl_error *error)
         input = tl_input_from_utf16(input, *tl_input_peek(input, 1).p == '\xFE');
     if (tl_str_starts(tl_input_peek(input, strlen(TL_BYTE_ORDER_MARK)), TL_BYTE_ORDER_MARK))
         tl_input_skip(input, strlen(TL_BYTE_ORDER_MARK));
-    struct stat status;
-    input->is_file = fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
+
     return input;
 }
 
@@ -196,10 +194,12 @@ bool tl_input_line(struct tl_input *input, size_t longest, struct tl_str *line)
 bool tl_input_take_lines(struct tl_input *input, size_t size, struct tl_buf *lines)
 {
     struct tl_buf *window = &input->window;
-    for (tl_input_refill(input, 0); !input->ended && window->n < size;)
-        window->n += produce(input, tl_buf_room(window, size - window->n), size - window->n);
-    struct tl_str held = tl_buf_text(window);
-    const char *newline = input->ended ? NULL : memrchr(held.p, '\n', held.n);
+    struct tl_str held = tl_input_refill(input, 0);
+    const char *newline;
+    while (!(newline = memrchr(held.p, '\n', held.n)) && !input->ended && held.n < size) {
+        window->n += produce(input, tl_buf_room(window, size - held.n), size - held.n);
+        held = tl_buf_text(window);
+    }
     if (!newline)
         return false;
     struct tl_buf emptied = {.p = lines->p, .cap = lines->cap};

@@ -12,7 +12,6 @@ struct tl_input {
     char *name;      /* for messages */
     int fd;          /* -1 unless the bytes come straight from a descriptor */
     uint64_t offset; /* of the window's first byte, after decompression */
-    bool is_file;    /* so reading never has to wait for a writer */
     bool ended;
     bool failed; /* ended early, for the reason in `error`; what came before is good */
     struct tl_error error;
@@ -74,8 +73,8 @@ size_t tl_input_read(struct tl_input *input, char *out, size_t count);
  * `failed` set if a line is longer than `longest`. */
 bool tl_input_line(struct tl_input *input, size_t longest, struct tl_str *line);
 
-/* Puts whole lines in place of the contents of `lines`: those of the next `size` bytes or so.
- * False, taking nothing, if the input ends among these or no line does. */
+/* Puts whole lines in place of the contents of `lines`: those that are held, or else that come with
+ * the next `size` bytes at most. False, taking nothing, if no line ends among them. */
 bool tl_input_take_lines(struct tl_input *input, size_t size, struct tl_buf *lines);
 
 /* Bytes read from descriptors by this process so far, for the progress bar. */

@@ -8,7 +8,7 @@
 
 /* A raw trace can be one endless line, so a file gets this long to show that it is a stream. */
 enum { LONGEST_FIRST_RECORD = 16 << 20 };
-/* A thread is worth starting only for a file that goes on. */
+/* A thread is worth starting only for an input that goes on. */
 enum { UNSCOUTED_BYTES = 512 << 10 };
 
 void tl_reader_open(struct tl_reader *reader, char **paths, size_t count)
@@ -100,16 +100,24 @@ static void close_file(struct tl_reader *reader)
     reader->input = NULL;
 }
 
+static bool should_scout(const struct tl_reader *reader)
+{
+    return reader->input->offset >= reader->scout_from && !reader->input->ended &&
+           reader->records_in_file && !reader->live && !reader->before_reading;
+}
+
 /* The next lines are either the scout's or still in the input. */
 static struct tl_input *find_lines(struct tl_reader *reader)
 {
     struct tl_input *input = reader->input;
-    if (!reader->scout && input->is_file && input->offset >= reader->scout_from && !input->ended &&
-        reader->records_in_file && !reader->before_reading &&
+    if (!reader->scout && should_scout(reader) &&
         !(reader->scout = tl_scout_start(input, reader->parser.recents, reader->wanted_kinds)))
         reader->scout_from = UINT64_MAX;
-    struct tl_input *lines =
-        reader->scout ? tl_scout_text(reader->scout, reader->wanted_kinds) : input;
+    if (!reader->scout)
+        return input;
+    if (reader->live && reader->flush_when_live) /* it followed a long stream that was not */
+        tl_buf_flush(reader->flush_when_live);
+    struct tl_input *lines = tl_scout_text(reader->scout, reader->wanted_kinds, !reader->live);
     if (lines)
         return lines;
     tl_scout_free(reader->scout);

@@ -19,6 +19,7 @@ struct block {
 
 struct tl_scout {
     struct tl_input *source;
+
     pthread_t thread;
     pthread_mutex_t lock;
     pthread_cond_t moved;
@@ -53,9 +54,10 @@ static void prepare(struct block *block, unsigned kinds)
 }
 
 /* Reads and prepares a block, or else waits for a change. The lock is let go meanwhile. */
-static void advance(struct tl_scout *scout)
+static void advance(struct tl_scout *scout, bool may_read)
 {
-    if (scout->is_reading || scout->has_stopped || scout->read - scout->released == BLOCKS) {
+    if (!may_read || scout->is_reading || scout->has_stopped ||
+        scout->read - scout->released == BLOCKS) {
         pthread_cond_wait(&scout->moved, &scout->lock);
         return;
     }
@@ -83,7 +85,7 @@ static void *run(void *context)
     struct tl_scout *scout = context;
     pthread_mutex_lock(&scout->lock);
     while (!scout->has_stopped)
-        advance(scout);
+        advance(scout, true);
     pthread_mutex_unlock(&scout->lock);
     return NULL;
 }
@@ -94,6 +96,7 @@ struct tl_scout *tl_scout_start(struct tl_input *source, struct tl_recents *rece
         return NULL;
     struct tl_scout *scout = tl_alloc(sizeof *scout);
     scout->source = source;
+
     scout->kinds = kinds;
     pthread_mutex_init(&scout->lock, NULL);
     pthread_cond_init(&scout->moved, NULL);
@@ -105,7 +108,7 @@ struct tl_scout *tl_scout_start(struct tl_input *source, struct tl_recents *rece
     return NULL;
 }
 
-struct tl_input *tl_scout_text(struct tl_scout *scout, unsigned kinds)
+struct tl_input *tl_scout_text(struct tl_scout *scout, unsigned kinds, bool may_help)
 {
     if (TL_LIKELY(scout->current && tl_input_peek(&scout->current->text, 0).n))
         return &scout->current->text;
@@ -118,7 +121,7 @@ struct tl_input *tl_scout_text(struct tl_scout *scout, unsigned kinds)
         pthread_cond_signal(&scout->moved);
     size_t at = scout->released % BLOCKS;
     while (!scout->is_prepared[at] && !(scout->has_stopped && scout->released == scout->read))
-        advance(scout);
+        advance(scout, may_help);
     scout->current = scout->is_prepared[at] ? &scout->blocks[at] : NULL;
     pthread_mutex_unlock(&scout->lock);
     return scout->current ? &scout->current->text : NULL;
