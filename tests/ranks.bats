@@ -23,6 +23,15 @@ load training
     same "$(pick flow .to_name <out)" '["gemm","ncclDevKernel_SendRecv","CopyHostToDevice"]'
 }
 
+@test "work whose launch is missing, or lies in no pass, is no waiting either" {
+    p2p_waits() { paired - | pick endpoint 'select(.cat == "p2p").wait' | jq -c sort; }
+    same "$(grep -v hipLaunchKernel "$FIXTURES/ranks/device.json" | p2p_waits)" '[0,39500]'
+    sed '2a {"ph":"X","cat":"user_annotation","name":"PP:0F0","pid":9,"tid":9,"ts":40,"dur":30},' \
+        "$FIXTURES/ranks/device.json" >marked.json
+    same "$(paired marked.json | pick pass '[.kind, .device_ts]')" '[["forward",null]]'
+    same "$(p2p_waits <marked.json)" '[0,39500]'
+}
+
 @test "every form gives the messages, the schedule, the straggler and who came last" {
     for form in gloo nccl ascend-json ascend-db; do
         construct "$form" "$form" --slow 2

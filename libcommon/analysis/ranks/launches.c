@@ -21,6 +21,7 @@ struct following {
     struct tl_rank *rank;
     TL_ROWS(struct stream) streams;
     struct tl_map calls; /* by track and time */
+    bool has_followed;
     /* Of the latest launch, as the next is nearly always like it. */
     const struct tl_track *thread;
     struct stream *stream;
@@ -57,18 +58,20 @@ static bool is_call(struct following *following, const struct tl_end *work)
            tl_map_get(&following->calls, place_of(work));
 }
 
-static void keep_work(void *context, const struct tl_end *launch, const struct tl_end *work)
+/* Waits go by the device's work unless they can go by passes that were followed there. */
+static void keep_work(void *context, const struct tl_end *work)
 {
-    (void)launch;
     struct following *following = context;
     struct tl_sorter *all = &following->rank->device_work;
-    if (following->calls.count && work->track->kind == TL_TRACK_DEVICE && !is_call(following, work))
+    if (following->calls.count && !following->has_followed && work->role == TL_RECV &&
+        work->track->kind == TL_TRACK_DEVICE && !is_call(following, work))
         tl_sorter_add(all, (struct tl_sort_key){{tl_sort_word(work->ts), (uint64_t)work->dur}},
                       tl_sorter_room(all, 0));
 }
 
 static void on_launch(void *context, const struct tl_end *launch, const struct tl_end *work)
 {
+    keep_work(context, work);
     struct following *following = context;
     const struct tl_rank *rank = following->rank;
     if (work->track->kind != TL_TRACK_DEVICE ||
@@ -89,6 +92,7 @@ static void on_launch(void *context, const struct tl_end *launch, const struct t
                                           share->busy + work->dur}
                          : (struct share){work->ts, end, work->dur};
     stream->busy += work->dur;
+    following->has_followed |= work->dur > 0;
 }
 
 /* A pass that launched nothing takes no time there. */
@@ -112,8 +116,8 @@ void tl_launches_settle(struct tl_ranks *ranks, struct tl_rank *rank)
         tl_map_put(&following.calls, place_of(&call->end), call);
         stream_of(&following, call->end.track)->has_calls = true;
     }
-    tl_match_within_source(ranks, &rank->other_ends, rank->passes.n ? on_launch : keep_work,
-                           &following);
+    tl_match_within_source(ranks, &rank->other_ends,
+                           (struct tl_onlooker){on_launch, keep_work, &following});
     struct stream *busiest = NULL;
     TL_EACH (stream, following.streams)
         if (!busiest || stream->busy > busiest->busy ||

@@ -208,7 +208,8 @@ void tl_passes_settle(struct tl_ranks *ranks, struct tl_rank *rank)
     struct gradients gradients = {.rank = rank, .are_wanted = !rank->passes.n};
     TL_EACH (mark, rank->passes)
         gradients.are_wanted |= mark->microbatch == TL_NONE || mark->backward_microbatch != TL_NONE;
-    tl_match_within_source(ranks, &rank->gradient_ends, on_gradient, &gradients);
+    tl_match_within_source(ranks, &rank->gradient_ends,
+                           (struct tl_onlooker){on_gradient, NULL, &gradients});
     if (!rank->passes.n)
         make_passes(&gradients, &rank->passes);
     else if (gradients.n)

@@ -57,28 +57,29 @@ bool tl_step_is_chosen(const struct tl_ranks *ranks, int64_t step)
 
 struct watched {
     struct tl_ranks *ranks;
-    void (*watch)(void *, const struct tl_end *, const struct tl_end *);
-    void *context;
+    struct tl_onlooker onlooker;
 };
 
 static void on_pair(void *context, const struct tl_end *send, const struct tl_end *recv)
 {
     const struct watched *watched = context;
-    watched->watch(watched->context, send, recv);
+    watched->onlooker.pair(watched->onlooker.context, send, recv);
     watched->ranks->matcher->pair(watched->ranks->matcher->context, send, recv);
 }
 
 static void on_leave(void *context, const struct tl_end *end)
 {
-    tl_ends_add(((struct watched *)context)->ranks->ends, end);
+    const struct watched *watched = context;
+    if (watched->onlooker.leave)
+        watched->onlooker.leave(watched->onlooker.context, end);
+    tl_ends_add(watched->ranks->ends, end);
 }
 
 void tl_match_within_source(struct tl_ranks *ranks, struct tl_ends *ends,
-                            void (*watch)(void *, const struct tl_end *, const struct tl_end *),
-                            void *context)
+                            struct tl_onlooker onlooker)
 {
-    tl_match_ends(ends, &(struct tl_matcher){NULL, on_pair, on_leave,
-                                             &(struct watched){ranks, watch, context}});
+    tl_match_ends(
+        ends, &(struct tl_matcher){NULL, on_pair, on_leave, &(struct watched){ranks, onlooker}});
 }
 
 static void pass_call_on(struct tl_ranks *ranks, struct tl_rank *rank, const struct tl_call *call)

@@ -125,10 +125,16 @@ struct tl_rank_step *tl_rank_step(struct tl_rank *rank, int64_t step);
 bool tl_rank_has_step(const struct tl_rank *rank, int64_t step);
 bool tl_step_is_chosen(const struct tl_ranks *ranks, int64_t step);
 
-/* Pairs the ends of a source that has ended, and shows each pair to `watch` too. */
+/* Who is shown the pairs found within a source, and the ends that are left. */
+struct tl_onlooker {
+    void (*pair)(void *context, const struct tl_end *send, const struct tl_end *recv);
+    void (*leave)(void *context, const struct tl_end *end); /* may be NULL */
+    void *context;
+};
+
+/* Pairs the ends of a source that has ended. */
 void tl_match_within_source(struct tl_ranks *ranks, struct tl_ends *ends,
-                            void (*watch)(void *, const struct tl_end *, const struct tl_end *),
-                            void *context);
+                            struct tl_onlooker onlooker);
 
 /* calls.c */
 /* It borrows from the end, until it is copied. */
