@@ -45,6 +45,18 @@ agrees() {
     done
 }
 
+@test "a long stream is parsed ahead while its names and tracks are still being declared" {
+    for shape in names tracks flows; do
+        "$ROOT/tests/scale/shapes.py" $shape 30000 | tl-decode --name $shape
+    done >stream
+    for tool in tl-join-names "tl-filter --min-dur 2us" "tl-export --to chrome"; do
+        # shellcheck disable=SC2086 # a tool and its options
+        dd status=none <stream | TSAN_OPTIONS=halt_on_error=1 setarch -R "${TL_CHECKED%/*}"/$tool >checked
+        # shellcheck disable=SC2086
+        one_processor $tool stream | cmp - checked
+    done
+}
+
 @test "one rank's pairs are tallied while the next is read" {
     python3 "$ROOT/tests/training_run.py" nccl run --shape 2 1 1 --steps 2 --microbatches 8 --operators 270
     tl-decode run >stream
