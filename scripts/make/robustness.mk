@@ -17,6 +17,6 @@ test-scale: all
 	$(RUN_BATS) tests/scale
 
 test-threads: all
-	$(MAKE) $(addprefix $(BUILD)/threads/bin/tl-,decode diff summarize flowpair) \
+	$(MAKE) $(addprefix $(BUILD)/threads/bin/tl-,decode diff export filter flowpair join-names summarize) \
 		BUILD=$(BUILD)/threads CFLAGS='-O1 -g -fsanitize=thread'
 	TL_CHECKED=$(abspath $(BUILD)/threads/bin/tl-decode) $(RUN_BATS) tests/threads
