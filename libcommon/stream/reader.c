@@ -13,13 +13,10 @@ enum { UNSCOUTED_BYTES = 512 << 10 };
 
 void tl_reader_open(struct tl_reader *reader, char **paths, size_t count)
 {
-    *reader =
-        (struct tl_reader){.paths = paths,
-                           .paths_left = count,
-                           .stretch = &reader->own,
-                           .own.parses = tl_alloc_aligned((TL_STRETCH_EVENTS + TL_FETCHED_PARSES) *
-                                                          sizeof(struct tl_parse)),
-                           .parser = {&reader->catalog, tl_alloc(sizeof(struct tl_recents))}};
+    *reader = (struct tl_reader){.paths = paths, .paths_left = count, .stretch = &reader->own};
+    reader->own.parses = tl_stretch_parses(TL_STRETCH_EVENTS);
+    reader->parser.catalog = &reader->catalog;
+    reader->parser.recents = tl_alloc(sizeof *reader->parser.recents);
 }
 
 void tl_reader_note_damage(struct tl_reader *reader, const struct tl_error *error)

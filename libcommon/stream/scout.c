@@ -35,8 +35,7 @@ static void prepare(struct block *block, unsigned kinds)
     struct tl_str rest = tl_buf_text(&block->text.window);
     block->text.skipped = block->stretches.n = block->stretches_taken = 0;
     if (!block->parses)
-        block->parses = tl_alloc_aligned((MOST_EVENTS + TL_STRETCH_EVENTS + TL_FETCHED_PARSES) *
-                                         sizeof *block->parses);
+        block->parses = tl_stretch_parses(MOST_EVENTS + TL_STRETCH_EVENTS);
     for (size_t events = 0; rest.n && events < MOST_EVENTS;) {
         struct tl_stretch *stretch = TL_APPEND(block->stretches);
         size_t size = tl_stretch_split(stretch, rest);

@@ -55,8 +55,7 @@ TL_INLINE uint64_t look_up(struct tl_catalog *catalog, struct tl_recents *recent
                            const uint8_t *kinds, struct tl_parse *parses, uint64_t wanted)
 {
     uint64_t missed = 0;
-    EACH_BIT(i, wanted)
-    {
+    EACH_BIT (i, wanted) {
         struct tl_parse *parse = &parses[i];
         FIND(parse->event.track, tracks, parse->track, tl_catalog_track);
         if (parse->node.p)
@@ -66,8 +65,7 @@ TL_INLINE uint64_t look_up(struct tl_catalog *catalog, struct tl_recents *recent
         if (catalog && parse->event.frame)
             __builtin_prefetch(parse->event.frame->name);
     }
-    EACH_BIT(i, wanted)
-    {
+    EACH_BIT (i, wanted) {
         struct tl_event *event = &parses[i].event;
         struct tl_str name = parses[i].name;
         const struct tl_key *usual = catalog && event->frame ? event->frame->name : NULL;
@@ -92,13 +90,11 @@ void tl_stretch_prepare(struct tl_stretch *stretch, size_t first, unsigned kinds
 {
     struct tl_catalog *catalog = parser->catalog;
     uint64_t wanted = 0;
-    EACH_BIT(i, stretch->parsed & ~stretch->ready)
-    { /* what the scout missed is in its cache */
+    EACH_BIT (i, stretch->parsed & ~stretch->ready) { /* what the scout missed is in its cache */
         fetch_parse(&stretch->parses[i], offsetof(struct tl_parse, event.self));
         __builtin_prefetch(stretch->lines[i].p + 32);
     }
-    EACH_BIT(i, ((1ULL << stretch->count) - (1ULL << first)) & ~stretch->ready)
-    {
+    EACH_BIT (i, ((1ULL << stretch->count) - (1ULL << first)) & ~stretch->ready) {
         enum tl_record_kind kind = stretch->kinds[i];
         struct tl_parse *parse = &stretch->parses[i];
         struct tl_str line = stretch->lines[i];

@@ -15,6 +15,12 @@ struct tl_stretch {
     struct tl_str lines[TL_STRETCH_EVENTS];
 };
 
+/* Room for so many parses, and for those that are fetched beyond them. The caller frees it. */
+TL_INLINE struct tl_parse *tl_stretch_parses(size_t count)
+{
+    return tl_alloc_aligned((count + TL_FETCHED_PARSES) * sizeof(struct tl_parse));
+}
+
 TL_INLINE bool tl_ends_like_a_stream_record(struct tl_str line)
 {
     return tl_str_ends(line, "sion\":1}") || tl_str_ends(line, "ve\":true}");
