@@ -35,9 +35,10 @@ const struct tl_event *tl_read_event_slowly(struct tl_reader *reader)
         return NULL;
     if (!event->track->has_events) /* the scout reads the id beside it */
         event->track->has_events = true;
-    if (event->track->kind == TL_TRACK_CPU)
-        event->pid = TL_RECALL(&reader->parser.recents->names, event->pid_json,
-                               tl_catalog_name(&reader->catalog, event->pid_json));
+    if (event->track->kind != TL_TRACK_CPU)
+        event->pid = NULL;
+    else if (!event->pid)
+        event->pid = tl_catalog_name(&reader->catalog, event->pid_json);
     return event;
 }
 

@@ -32,11 +32,11 @@ TL_INLINE const struct tl_event *tl_read_event(struct tl_reader *reader)
     const struct tl_parse *parse = &stretch->parses[reader->taken - 1];
     tl_fetch_ahead(parse, reader->record.kind);
     const struct tl_event *event = &parse->event;
-    return TL_LIKELY(event->track->has_events && event->track->kind != TL_TRACK_CPU &&
-                     (!event->node || event->node->declared) &&
-                     (!event->frame || event->frame->declared))
-               ? event
-               : tl_read_event_slowly(reader);
+    bool is_settled = event->track->has_events && (!event->node || event->node->declared) &&
+                      (!event->frame || event->frame->declared) &&
+                      (reader->record.kind != TL_SPAN ||
+                       (event->track->kind == TL_TRACK_CPU) == (event->pid != NULL));
+    return TL_LIKELY(is_settled) ? event : tl_read_event_slowly(reader);
 }
 
 /* A span's name, which for a node's span is the node's. */

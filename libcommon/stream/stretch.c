@@ -73,6 +73,8 @@ TL_INLINE uint64_t look_up(struct tl_catalog *catalog, struct tl_recents *recent
             event->name = usual;
         else if (!parses[i].node.p && (name.p || kinds[i] == TL_SPAN))
             FIND(event->name, names, name, tl_catalog_name);
+        if (kinds[i] == TL_SPAN && event->pid_json.p)
+            FIND(event->pid, names, event->pid_json, tl_catalog_name);
         if (kinds[i] == TL_ENDPOINT && event->cat_json.p)
             FIND(event->cat, names, event->cat_json, tl_catalog_name);
     }
@@ -91,7 +93,9 @@ void tl_stretch_prepare(struct tl_stretch *stretch, size_t first, unsigned kinds
     struct tl_catalog *catalog = parser->catalog;
     uint64_t wanted = 0;
     EACH_BIT (i, stretch->parsed & ~stretch->ready) { /* what the scout missed is in its cache */
-        fetch_parse(&stretch->parses[i], offsetof(struct tl_parse, event.self));
+        fetch_parse(&stretch->parses[i], stretch->kinds[i] == TL_SPAN
+                                             ? sizeof(struct tl_parse)
+                                             : offsetof(struct tl_parse, event.self));
         __builtin_prefetch(stretch->lines[i].p + 32);
     }
     EACH_BIT (i, ((1ULL << stretch->count) - (1ULL << first)) & ~stretch->ready) {
