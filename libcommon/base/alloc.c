@@ -88,10 +88,12 @@ void *tl_grow(void *items, size_t *cap, size_t wanted, size_t item_size)
     return bytes;
 }
 
-void tl_sort(void *items, size_t count, size_t item_size, int (*compare)(const void *, const void *))
+void tl_sort(void *items, size_t count, size_t item_size,
+             int (*compare)(const void *, const void *))
 {
     size_t in_order = 1;
-    while (in_order < count && compare((char *)items + (in_order - 1) * item_size, (char *)items + in_order * item_size) <= 0)
+    while (in_order < count && compare((char *)items + (in_order - 1) * item_size,
+                                       (char *)items + in_order * item_size) <= 0)
         in_order++;
     if (in_order < count)
         qsort(items, count, item_size, compare);

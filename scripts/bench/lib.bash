@@ -85,6 +85,23 @@ each_tool() {
     done
 }
 
+keep_endpoints() {
+    tl-decode "$1" | grep -v '^{"type":"\(span\|frame\|counter\|arrange\)"' >"$partial"
+    sync
+}
+
+# pairing TRACE: the rate of tl-flowpair on the trace's records, less the other events.
+pairing() {
+    local file=${1##*/}.endpoints command count
+    input "$file" keep_endpoints "$1"
+    count=$(grep -c '^{"type":"endpoint"' "$file")
+    heading "the $count endpoints of $1" "$file"
+    for command in "tl-flowpair" "tl-flowpair --detail 20000"; do
+        RUNS=15 measure "$command ${file@Q}" "$command"
+        awk -v n="$count" -v s="$seconds" 'BEGIN { printf "  %8.1f million a second\n", n / s / 1e6 }'
+    done
+}
+
 write() {
     "$@" >"$partial"
 }
