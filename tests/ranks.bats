@@ -32,6 +32,14 @@ load training
     same "$(p2p_waits <marked.json)" '[0,39500]'
 }
 
+@test "messages whose operators are numbered have one flow_stat for each direction" {
+    construct ascend-json run --shape 2 1 1 --steps 3 --microbatches 4
+    paired run >out
+    same "$(messages 'map(.from_name) | unique | length > 2' <out)" true
+    same "$(pick flow_stat 'select(.cat == "p2p") | [.name, .from_source, .count, .bytes]' <out)" \
+        '[["hcom_send","run/rank0",12,12288],["hcom_send","run/rank1",12,12288]]'
+}
+
 @test "every form gives the messages, the schedule, the straggler and who came last" {
     for form in gloo nccl ascend-json ascend-db; do
         construct "$form" "$form" --slow 2

@@ -186,7 +186,8 @@ static void put_table(struct tl_html_data *data, const struct tl_html_table *tab
     parse_columns(&columns, table->fields);
     TL_VEC(struct row) rows = {0};
     for (size_t at = 0; tl_results_next(data->results, table->type, &at, &data->fields);)
-        *TL_APPEND(rows) = measure_row(data, table, &columns, at - 1);
+        if (!table->cat || tl_field_is(&data->fields, "cat", table->cat))
+            *TL_APPEND(rows) = measure_row(data, table, &columns, at - 1);
     TL_SORT(rows, heaviest_first);
 
     bool keep_all = table->follows_detail && data->unbounded;

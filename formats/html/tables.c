@@ -77,6 +77,8 @@ const struct tl_html_table tl_html_tables[] = {
      .weigh = step_weight, .most_rows = 40000, .most_kib = 8000},
     {"passes", "pass", "source@source step kind microbatch stage label ts dur device_ts device_dur wait",
      .weigh = step_weight, .most_rows = 120000, .most_kib = 8000},
+    {"traffic", "flow_stat", "from_source@source to_source@source count bytes", .cat = "p2p",
+     .weight = "count", .most_rows = 60000, .most_kib = 1500},
     {"devices", "device_stat",
      "source@source step compute comm overlap non_compute idle idle_host launches "
                "launch_delay",

@@ -15,6 +15,7 @@ struct tl_html_table {
      *   @keys                        `by`, followed by the values of the fields it names
      *   @spans                       a timeline's, packed */
     const char *fields;
+    const char *cat; /* unless NULL, only the records that have this one */
 
     /* The heaviest rows are kept, heaviest first. The page is told how many others there were and
      * their total weight, which is the size of the field `weight`, or the result of `weigh`. */

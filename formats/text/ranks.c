@@ -1,5 +1,4 @@
 /* A training run: where each rank's time goes, and who waits for whom. */
-#include "base/json_scan.h"
 #include "base/units.h"
 #include "stream/labels.h"
 #include "text/report.h"
@@ -125,17 +124,6 @@ static void write_waits(struct tl_report *report)
     tl_table_free(&sums);
 }
 
-/* Without the numbers that end it, each after an underscore: they tell one call from the next. */
-static struct tl_str unnumbered(struct tl_str name)
-{
-    if (!name.n || !tl_is_digit(name.p[name.n - 1]))
-        return name;
-    for (size_t at = name.n - 1; at > 0 && (name.p[at] == '_' || tl_is_digit(name.p[at])); at--)
-        if (name.p[at] == '_')
-            name.n = at;
-    return name;
-}
-
 static void write_collectives(struct tl_report *report)
 {
     static const struct tl_column columns[] = {{"others waited", 0},
@@ -145,7 +133,7 @@ static void write_collectives(struct tl_report *report)
     struct tl_table sums = {0};
     for (size_t at = 0; tl_report_next(report, "collective", &at);) {
         struct sum *sum =
-            sum_of(report, &sums, "last", unnumbered(tl_field_text(&report->fields, "name")));
+            sum_of(report, &sums, "last", tl_unnumbered(tl_field_text(&report->fields, "name")));
         if (sum)
             sum->weight += tl_field_real(&report->fields, "wait", 0);
     }

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "base/json_scan.h"
+
 struct tl_str tl_source_label(const struct tl_catalog *catalog, const struct tl_source *source)
 {
     struct tl_str id = source->id.text, run = source->run;
@@ -61,4 +63,14 @@ void tl_track_label(struct tl_buf *out, const struct tl_catalog *catalog,
         tl_buf_add(out, track->source ? tl_source_label(catalog, track->source) : track->id.text);
     if (track->lane > 0)
         tl_buf_printf(out, " #%" PRId64, track->lane + 1);
+}
+
+struct tl_str tl_unnumbered(struct tl_str name)
+{
+    if (!name.n || !tl_is_digit(name.p[name.n - 1]))
+        return name;
+    for (size_t at = name.n - 1; at > 0 && (name.p[at] == '_' || tl_is_digit(name.p[at])); at--)
+        if (name.p[at] == '_')
+            name.n = at;
+    return name;
 }

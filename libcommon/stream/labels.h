@@ -12,3 +12,6 @@ void tl_track_label(struct tl_buf *out, const struct tl_catalog *catalog,
                     const struct tl_track *track);
 /* Appends the part of that name that stands for the process. Either argument may be absent. */
 void tl_process_label(struct tl_buf *out, struct tl_str name, struct tl_str pid);
+/* A call's name without the numbers that end it, each after an underscore, which tell it from the
+ * next. */
+struct tl_str tl_unnumbered(struct tl_str name);

@@ -33,6 +33,21 @@ pageTest(
   },
 );
 
+const busierFlows = `seq 11000 | jq -c '{type: "flow_stat", name: "op\\(.)", from_source: "crowded/rank0",
+  to_source: "crowded/rank0", count: 9000, total: 0, min: 0, max: 0}'`;
+
+pageTest(
+  "traffic is whole, however many operators send it and however busy other flows are",
+  report(`python3 '${generator}' ascend-json crowded --shape 2 1 1 --steps 24 --microbatches 256 &&
+    { tl-decode crowded; ${busierFlows}; } | tl-render-html --detail 10`),
+  { fragment: "view=pipeline" },
+  async (ui) => {
+    const cells = (await ui.texts("Traffic")).filter((text) => text.endsWith("B"));
+    assert.deepEqual(cells, ["6.00 MiB", "6.00 MiB"]); // 24 * 256 messages of 1 KiB each way
+    assert.match(await ui.text(".toolbar .note"), /arrows of 10 of 12,288 messages/);
+  },
+);
+
 pageTest(
   "passes are drawn where the device ran them, and missing arrows are owned up to",
   report(`python3 '${generator}' nccl device --shape 2 1 1 && tl-report device --detail 10`),

@@ -2,6 +2,7 @@
 
 #include "base/json_write.h"
 #include "base/parallel.h"
+#include "stream/labels.h"
 
 struct row {
     struct tl_key key;
@@ -13,6 +14,10 @@ struct row {
 
 static struct row *find_row(struct tl_traffic *traffic, struct tl_route route)
 {
+    /* Ascend numbers its operators, which would give every message a row. */
+    if (route.name && route.cat_json && tl_str_is(route.cat_json->text, "\"p2p\""))
+        route.name = tl_table_get(&traffic->call_names, tl_unnumbered(route.name->text),
+                                  sizeof *route.name, NULL);
     bool is_new;
     struct row *row = tl_table_get(
         &traffic->rows, (struct tl_str){(const char *)&route, sizeof route}, sizeof *row, &is_new);
@@ -184,4 +189,5 @@ void tl_traffic_free(struct tl_traffic *traffic)
     TL_EACH (row, traffic->rows.all)
         tl_distribution_free(&((struct row *)*row)->latency);
     tl_table_free(&traffic->rows);
+    tl_table_free(&traffic->call_names);
 }

@@ -25,7 +25,7 @@ struct tl_unpaired tl_unpaired_of(const struct tl_end *end, int change);
 struct tl_traffic {
     struct tl_catalog *catalog;
     struct tl_table *edges;
-    struct tl_table rows;
+    struct tl_table rows, call_names;
     void *recent[1024]; /* rows, which are then found without hashing a whole route */
 };
 

@@ -70,7 +70,7 @@ export function matrices(model, { sources, stats }) {
   for (const { source, peers = [], peer_waits } of [...stats.values()].flat())
     for (const [i, peer] of peers.entries())
       waits.push([source, byRank.get(`${peer} ${source.run}`), peer_waits[i]]);
-  const traffic = model.rows("flow_stats").filter((row) => row.cat === "p2p" && row.count);
+  const traffic = model.rows("traffic").filter((row) => row.count);
   const sized = traffic.every((row) => row.bytes !== undefined);
   /** @type {Amount[]} */
   const sent = traffic.map((row) => [

@@ -81,9 +81,8 @@ function omissions(model) {
 
 /** @param {Model} model */
 function missingArrows(model) {
-  const isMessage = (/** @type {Row} */ row) => row.cat === "p2p";
-  const all = sum(model.rows("flow_stats").filter(isMessage), (row) => row.count ?? 0);
-  const kept = model.rows("flows").filter(isMessage).length;
+  const all = sum(model.rows("traffic"), (row) => row.count ?? 0) + model.omitted("traffic").weight;
+  const kept = model.rows("flows").filter((row) => row.cat === "p2p").length;
   return (
     kept < all &&
     h(
