@@ -47,6 +47,8 @@ struct tl_format {
     int64_t (*find_rank)(const char *path);
     /* If not NULL, may tell from a file that is no trace why its folder has none. */
     const char *(*explain)(const char *path);
+    /* If not NULL, knows the files that are read along with a trace, and so are not skipped. */
+    bool (*is_side_file)(const char *path);
 };
 
 /* The format whose content `head` is, or NULL. */
@@ -55,6 +57,7 @@ const struct tl_format *tl_format_sniff(struct tl_str head, const char *path);
 const struct tl_format *tl_format_search(struct tl_input *input, bool is_pipe);
 /* See `explain`. NULL if no format can. */
 const char *tl_format_explain(const char *path);
+bool tl_format_is_side_file(const char *path);
 /* The format that "name" or "name:variant" asks for, or NULL. `variant` borrows from `text`. */
 const struct tl_format *tl_format_named(const char *text, const char **variant);
 /* Appends every name that tl_format_named accepts, for messages. */

@@ -42,6 +42,14 @@ const char *tl_format_explain(const char *path)
     return cause;
 }
 
+bool tl_format_is_side_file(const char *path)
+{
+    for (size_t i = 0; i < TL_COUNT(formats); i++)
+        if (formats[i]->is_side_file && formats[i]->is_side_file(path))
+            return true;
+    return false;
+}
+
 const struct tl_format *tl_format_named(const char *text, const char **variant)
 {
     const char *colon = strchrnul(text, ':');

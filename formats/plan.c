@@ -93,7 +93,7 @@ static struct tl_decoding *find_job(struct tl_plan *plan, const struct tl_format
 static void skip(struct tl_plan *plan, const char *path)
 {
     plan->why_none = plan->why_none ? plan->why_none : tl_format_explain(path);
-    if (plan->skipped_count++ < NAMES_SHOWN)
+    if (!tl_format_is_side_file(path) && plan->skipped_count++ < NAMES_SHOWN)
         tl_buf_printf(&plan->skipped, "%s%s", plan->skipped.n ? ", " : "", strrchr(path, '/') + 1);
 }
 

@@ -151,6 +151,7 @@ static void write_rank_stat(struct tl_recorder *recorder, const struct step *ste
     tl_put_int(out, "p2p_wait", step->ns[ASCEND_BUBBLE] ? step->ns[ASCEND_BUBBLE] : TL_NONE);
     tl_put_int(out, "bubble", step->ns[ASCEND_BUBBLE]);
     tl_put_bool(out, "async", true);
+    tl_put_int(out, "busy", step->ns[ASCEND_COMPUTING]);
     tl_record_close(out);
 }
 
@@ -185,6 +186,7 @@ static bool place_step(const struct cluster *cluster, struct rank *rank, const s
     start = TL_MIN(start, end - length_of(step));
     tl_feed_touch(tl_recorder_feed(rank->recorder), start);
     struct tl_buf members = {0};
+    tl_put_int(&members, "compute", step->ns[ASCEND_COMPUTING]);
     tl_put_int(&members, "overlap", step->ns[ASCEND_OVERLAPPED]);
     rank_mark_numbered_step(rank->recorder, step->number, start, end - start,
                             tl_buf_text(&members));
@@ -254,4 +256,5 @@ const struct tl_format tl_format_ascend_summary = {.name = "ascend-summary",
                                                    .sniff = ascend_is_summary,
                                                    .decode = decode,
                                                    .place = ascend_place,
-                                                   .explain = ascend_explain};
+                                                   .explain = ascend_explain,
+                                                   .is_side_file = ascend_is_side_file};

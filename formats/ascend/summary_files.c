@@ -105,7 +105,7 @@ static void read_text(struct tl_job *job, struct tl_input *input, struct ascend_
     if (input->failed)
         tl_job_fail(job, input->name, "unreadable", "%s:%" PRIu64 ": %s", input->name,
                     input->offset, input->error.text);
-    char *path = ascend_file_beside(summary->file, "communication.json");
+    char *path = ascend_file_beside(summary->file, ASCEND_OPERATORS_FILE);
     struct tl_input *json = path ? tl_input_open(path, &(struct tl_error){0}) : NULL;
     size_t read = 0;
     if (path && !(json && read_operators(tl_input_peek(json, LARGEST_OPERATORS), summary, &read)))

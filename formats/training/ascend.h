@@ -4,10 +4,13 @@
 #include "format.h"
 #include "training/rank.h"
 
+#define ASCEND_OPERATORS_FILE "communication.json"
+
 /* As tl_format.place, for a file that may be part of an Ascend profile. */
 void ascend_place(struct tl_str head, const char *path, struct tl_placement *placement);
-/* As tl_format.explain. */
+/* As tl_format.explain and .is_side_file. */
 const char *ascend_explain(const char *path);
+bool ascend_is_side_file(const char *path);
 /* The file in the folder of `path` whose name starts so, or NULL. The caller frees it. */
 char *ascend_file_beside(const char *path, const char *name);
 /* Takes the rank, unless it is known, and the groups from the files above `path`. */

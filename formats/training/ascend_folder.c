@@ -28,6 +28,9 @@ static const struct pattern forms[] = {
     {"ascend_", ".db"}, {"trace_view.json", ""}, {"step_trace_time.csv", ""}, {"analysis.db", ""}};
 enum { TIMELINE_FORMS = 2 };
 
+static const struct pattern info_file = {"profiler_info", ".json"},
+                            metadata_file = {"profiler_metadata", ".json"};
+
 static bool matches(struct tl_str name, struct pattern pattern)
 {
     return tl_str_starts(name, pattern.prefix) && tl_str_ends(name, pattern.suffix);
@@ -131,10 +134,17 @@ void ascend_place(struct tl_str head, const char *path, struct tl_placement *pla
 
 const char *ascend_explain(const char *path)
 {
-    return matches(name_of(path), (struct pattern){"profiler_info", ".json"})
+    return matches(name_of(path), info_file)
                ? "its Ascend ranks have no timeline or step summary; make them with "
                  "torch_npu.profiler.profiler.analyse()"
                : NULL;
+}
+
+bool ascend_is_side_file(const char *path)
+{
+    struct tl_str name = name_of(path);
+    return matches(name, info_file) || matches(name, metadata_file) ||
+           tl_str_is(name, ASCEND_OPERATORS_FILE);
 }
 
 void ascend_read_groups(struct rank *rank, struct tl_str json)
@@ -151,10 +161,10 @@ void ascend_read_groups(struct rank *rank, struct tl_str json)
 }
 
 /* Leaves `fields` empty if there is no such file. They borrow from the input that is returned. */
-static struct tl_input *read_side_file(struct rank *rank, const char *folder, const char *prefix,
+static struct tl_input *read_side_file(struct rank *rank, const char *folder, struct pattern name,
                                        struct tl_fields *fields)
 {
-    char *path = find(folder, (struct pattern){prefix, ".json"}, S_IFREG);
+    char *path = find(folder, name, S_IFREG);
     struct tl_error error;
     struct tl_input *input = path ? tl_input_open(path, &error) : NULL;
     if (path && !(input && tl_fields_parse(fields, tl_input_peek(input, LARGEST_SIDE_FILE))))
@@ -173,8 +183,8 @@ void ascend_read_side_files(struct rank *rank, const char *path)
     }
     *strrchr(folder, '/') = '\0';
     struct tl_fields info = {0}, metadata = {0}, arguments = {0};
-    struct tl_input *inputs[] = {read_side_file(rank, folder, "profiler_info", &info),
-                                 read_side_file(rank, folder, "profiler_metadata", &metadata)};
+    struct tl_input *inputs[] = {read_side_file(rank, folder, info_file, &info),
+                                 read_side_file(rank, folder, metadata_file, &metadata)};
     if (tl_field_json(&metadata, "distributed_args").p)
         tl_fields_parse(&arguments, tl_field_json(&metadata, "distributed_args"));
     if (rank->number == TL_NONE)
