@@ -70,6 +70,33 @@ load training
     same "$(paired stage | stragglers)" '["Stage 1"]'
 }
 
+@test "without passes, the straggler is the device that computes longest, if anyone waits for it" {
+    construct ascend-summary summary --shape 4 4 4 --slow 37
+    construct ascend-json ascend --shape 4 4 4 --slow 37
+    construct nccl nccl --shape 4 4 4 --slow 37
+    sed -i 's/"fwdbwd"/"other"/g' nccl/* ascend/*/*/trace_view.json
+    for run in summary ascend nccl; do
+        paired "$run" >out
+        same "$(pick pass .kind <out) $(stragglers <out)" "[] [\"$run/rank37\"]"
+        same "$(pick rank_stat '[(.source | endswith("/rank37")), .busy / 1e6]' <out | jq -c unique)" '[[false,12],[true,36]]'
+    done
+    # computing, communication and free time of a second rank, beside one with 100, 300 and 200
+    beside() {
+        printf '%s\n' 'Step,Type,Index,Computing,Communication(Not Overlapped),Overlapped,Communication,Free,Bubble' \
+            1,rank,0,100,300,0,300,200,0 "1,rank,1,$1,$2,0,$2,$3,0" | paired - | pick finding 'select(.kind == "straggler").source[-5:]'
+    }
+    same "$(beside 160 240 200) $(beside 160 300 140)" '["rank1"] []'
+}
+
+@test "a task that waits for a call is no work, though it is launched like any other" {
+    construct ascend-json run --shape 2 1 1 --slow 1
+    sed -i 's/"fwdbwd"/"other"/g' run/*/*/trace_view.json
+    tl-decode run >decoded
+    same "$(pick endpoint 'select(.name == "EVENT_WAIT").activity' <decoded | jq -c unique)" '["idle"]'
+    in_calls=$(jq -s 'map(select(.name == "EVENT_WAIT") | select(.type == "span").dur) | add' decoded)
+    same "$(tl-flowpair decoded | pick rank_stat .wait | jq add)" "$in_calls"
+}
+
 @test "peers are inferred and marked, but only where the checks hold" {
     for form in gloo nccl; do
         construct "$form" "$form" --no-peers
@@ -207,6 +234,7 @@ gloo_run() {
     construct ascend-db run --shape 2 1 1
     before=$(find run -type f -exec cksum {} +)
     same "$(tl-decode run | pick source '[.source, .format]')" '[["run/rank0","ascend"],["run/rank1","ascend"]]'
+    same "$(tl-decode run 2>&1 >/dev/null)" '' # its side files are read, not skipped
     same "$(find run -type f -exec cksum {} +)" "$before"
     same "$(gzip <"$FIXTURES/ranks/ascend.db" | tl-decode - | pick mark .kind)" '["step","forward","backward"]'
 }

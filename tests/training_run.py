@@ -266,6 +266,13 @@ def hccl_operators(rank: Rank) -> list[tuple[Item, str, str, int, int]]:
     return operators
 
 
+def launched(task: Event, at: float) -> list[Event]:
+    """The task, with the flow from the host."""
+    flow = {"cat": "async_npu", "name": "torch_to_npu", "id": f"{task['name']}{task['ts']}", "bp": "e"}
+    return [task, flow | {"ph": "s", "pid": 100, "tid": 100, "ts": at},
+            flow | {"ph": "f"} | {key: task[key] for key in ("pid", "tid", "ts")}]
+
+
 def write_trace_view(rank: Rank, path: Path) -> None:
     events = host_events(rank.items, 2)
     threads = {group_name(rank, "pp"): 0, group_name(rank, "dp"): 2}
@@ -274,8 +281,12 @@ def write_trace_view(rank: Rank, path: Path) -> None:
                         (8, threads[group])),
                    span(None, "Notify_Wait", item.start, item.end, {"src rank": own, "dst rank": other},
                         (8, threads[group] + 1))]
-    events += [span(None, "MatMul", item.start, item.end, {"Task Type": "AI_CORE"}, (7, 2))
-               for item in rank.items if item.kind in "FB"]
+        events += launched(span(None, "EVENT_WAIT", item.start, item.end, {"Task Type": "EVENT_WAIT"}, (7, 2)),
+                           item.start)
+    for item in rank.items:
+        if item.kind in "FB":
+            events += launched(span(None, "MatMul", item.start, item.end, {"Task Type": "AI_CORE"}, (7, 2)),
+                               item.start + 1)
     for event in events:
         event["ts"] = f"{ASCEND_EPOCH_US + int(event['ts'])}.000"
     names = [("process", 7, 0, "Ascend Hardware"), ("process", 8, 0, "HCCL")]

@@ -97,7 +97,6 @@ struct tl_input *tl_input_open(const char *path, struct tl_error *error)
         input = tl_input_from_utf16(input, *tl_input_peek(input, 1).p == '\xFE');
     if (tl_str_starts(tl_input_peek(input, strlen(TL_BYTE_ORDER_MARK)), TL_BYTE_ORDER_MARK))
         tl_input_skip(input, strlen(TL_BYTE_ORDER_MARK));
-
     return input;
 }
 

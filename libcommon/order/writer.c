@@ -84,6 +84,11 @@ static char *write_word(char *out, const char *key, const char *word)
     return stpcpy(stpcpy(stpcpy(stpcpy(stpcpy(out, ",\""), key), "\":\""), word), "\"");
 }
 
+TL_INLINE enum tl_activity activity_of(uint32_t flags, const struct tl_lane *lane)
+{
+    return (flags >> TL_ACTIVITY_SHIFT & 3) ?: lane->activity;
+}
+
 static uint64_t message_number(struct tl_writer *writer, uint64_t channel, enum tl_role role)
 {
     uint64_t *counts = tl_map_get(&writer->channels, channel);
@@ -127,6 +132,8 @@ static void write_endpoint(struct tl_writer *writer, const struct tl_item *endpo
                               endpoint->launched + writer->offset);
     else
         out = write_step(writer, out, span->ts);
+    if (TL_UNLIKELY(activity_of(span->flags, lane)))
+        out = write_word(out, "activity", tl_activity_words[activity_of(span->flags, lane)]);
     close_event(writer, tl_copy(out, endpoint->members));
 }
 
@@ -199,9 +206,8 @@ TL_INLINE struct tl_path *find_path(struct tl_writer *writer, struct tl_path *pa
 static char *write_rare_members(const struct tl_writer *writer, char *out,
                                 const struct tl_item *span, const struct tl_lane *lane)
 {
-    enum tl_activity activity = span->flags >> TL_ACTIVITY_SHIFT & 3;
+    enum tl_activity activity = activity_of(span->flags, lane);
     enum tl_class work_class = span->flags >> TL_CLASS_SHIFT & 7;
-    activity = activity ? activity : lane->activity;
     work_class = work_class ? work_class : lane->work_class;
     if (activity)
         out = write_word(out, "activity", tl_activity_words[activity]);

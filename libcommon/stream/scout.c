@@ -41,7 +41,6 @@ static void prepare(struct block *block, unsigned kinds)
         size_t size = tl_stretch_split(stretch, rest);
         if (size) {
             stretch->parses = block->parses + events;
-
             tl_stretch_prepare(stretch, 0, kinds, &block->parser);
             events += stretch->count;
         } else {
@@ -95,7 +94,6 @@ struct tl_scout *tl_scout_start(struct tl_input *source, struct tl_recents *rece
         return NULL;
     struct tl_scout *scout = tl_alloc(sizeof *scout);
     scout->source = source;
-
     scout->kinds = kinds;
     pthread_mutex_init(&scout->lock, NULL);
     pthread_cond_init(&scout->moved, NULL);

@@ -68,7 +68,6 @@ void tl_traffic_add(struct tl_traffic *traffic, const struct tl_flow *flow, int6
 struct tl_unpaired tl_unpaired_of(const struct tl_end *end, int change)
 {
     const struct tl_source *source = end->track->source;
-
     return (struct tl_unpaired){{NULL, end->name, end->cat_json,
                                  end->role == TL_RECV ? NULL : source,
                                  end->role == TL_RECV ? source : NULL},

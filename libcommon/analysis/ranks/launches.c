@@ -58,14 +58,23 @@ static bool is_call(struct following *following, const struct tl_end *work)
            tl_map_get(&following->calls, place_of(work));
 }
 
+/* Ascend also launches tasks that wait for a call, or are part of one. They have an activity. */
+TL_INLINE bool is_device_work(const struct tl_end *work)
+{
+    return work->track->kind == TL_TRACK_DEVICE &&
+           !(work->members.n && tl_str_find(work->members, "\"activity\":"));
+}
+
 /* Waits go by the device's work unless they can go by passes that were followed there. */
 static void keep_work(void *context, const struct tl_end *work)
 {
     struct following *following = context;
     struct tl_sorter *all = &following->rank->device_work;
     if (following->calls.count && !following->has_followed && work->role == TL_RECV &&
-        work->track->kind == TL_TRACK_DEVICE && !is_call(following, work))
-        tl_sorter_add(all, (struct tl_sort_key){{tl_sort_word(work->ts), (uint64_t)work->dur}},
+        is_device_work(work) && !is_call(following, work))
+        tl_sorter_add(all,
+                      (struct tl_sort_key){
+                          {tl_sort_word(work->ts), (uint64_t)work->dur, tl_sort_word(work->step)}},
                       tl_sorter_room(all, 0));
 }
 
@@ -74,9 +83,8 @@ static void on_launch(void *context, const struct tl_end *launch, const struct t
     keep_work(context, work);
     struct following *following = context;
     const struct tl_rank *rank = following->rank;
-    if (work->track->kind != TL_TRACK_DEVICE ||
-        (launch->track != following->thread &&
-         !tl_map_get(&rank->pass_threads, launch->track->id.index)))
+    if (!is_device_work(work) || (launch->track != following->thread &&
+                                  !tl_map_get(&rank->pass_threads, launch->track->id.index)))
         return;
     following->thread = launch->track;
     if (is_call(following, work))

@@ -92,6 +92,7 @@ void tl_rank_stat_read(struct tl_rank *rank, struct tl_fields *fields)
     step->p2p_wait = tl_field_time(fields, "p2p_wait", 0);
     step->has_p2p = tl_field_json(fields, "p2p_wait").p != NULL;
     step->async = tl_field_true(fields, "async");
+    step->busy = tl_field_time(fields, "busy", 0);
     struct tl_str peers = tl_field_json(fields, "peers"),
                   waits = tl_field_json(fields, "peer_waits"),
                   calls = tl_field_json(fields, "calls");
@@ -141,6 +142,7 @@ void tl_rank_stats_write(const struct tl_ranks *ranks, struct tl_rank *rank, str
         tl_put_int(out, "bubble", tl_step_bubble(step));
         if (step->async)
             tl_put_bool(out, "async", true);
+        tl_put_int(out, "busy", step->busy ? step->busy : TL_NONE);
         put_lists(out, step);
         tl_record_close(out);
     }

@@ -169,6 +169,7 @@ static bool read_mark(struct tl_ranks *ranks, struct tl_rank *rank, struct tl_fi
         struct tl_rank_step *step = tl_rank_step(rank, tl_field_int(mark, "step", TL_NONE));
         step->is_marked = true;
         step->overlap = tl_field_time(mark, "overlap", 0);
+        step->busy = tl_field_time(mark, "compute", step->busy);
         step->ts = tl_field_time(mark, "ts", 0);
         step->dur = TL_MAX(tl_field_time(mark, "dur", 0), 0);
     }

@@ -60,6 +60,7 @@ struct tl_batch_wait {
 struct tl_rank_step {
     int64_t step, ts, dur, forward, backward, overlapped, wait, p2p_wait;
     int64_t overlap; /* of its calls with work that only a summary knows of */
+    int64_t busy;    /* its device, with anything but calls; known only if `async` */
     bool is_marked, is_result, has_p2p, async;
     TL_VEC(struct tl_peer_wait) by_peer;
     TL_VEC(int64_t) calls; /* as in the record */
@@ -84,7 +85,7 @@ struct tl_rank {
 
     /* Until the source ends. */
     struct tl_ends gradient_ends, other_ends;
-    struct tl_sorter device_work; /* without passes: the start and duration of all but calls */
+    struct tl_sorter device_work; /* without passes: start, duration and step of all but calls */
     struct tl_map pass_threads;   /* the tracks that have a gradient's end */
 
     struct tl_calls calls;
@@ -180,7 +181,8 @@ void tl_batches_charge(struct tl_rank *rank, const struct tl_clocks *clocks);
 /* ungrouped.c: releases every rank's `ungrouped`, as collectives where their group is found. */
 void tl_ungrouped_match(struct tl_ranks *ranks);
 
-/* waits.c: sets each call's `wait`, and returns whether its steps are `async`. */
+/* waits.c: sets each call's `wait`, and returns whether its steps are `async`, and so have `busy`.
+ */
 bool tl_waits_charge(struct tl_rank *rank);
 
 /* rank_stats.c */

@@ -13,9 +13,13 @@
 
 enum { MOST_NAMED = 5 };
 
-/* Time in passes says most, but only where it is on the same timeline as the waits. Time not spent
- * waiting also catches a slow data loader or optimizer. */
-enum measure { IN_PASSES, NOT_WAITING, STEP, BUBBLE, MEASURES };
+/* Time in passes says most, but only where it is on the same timeline as the waits; elsewhere the
+ * device's busy time stands in. Time not spent waiting also catches a slow data loader. */
+enum measure { IN_PASSES, BUSY, NOT_WAITING, STEP, BUBBLE, MEASURES };
+
+static const char *const spent[] = {[IN_PASSES] = "in forward and backward passes",
+                                    [BUSY] = "computing on its device",
+                                    [NOT_WAITING] = "outside communication"};
 
 struct load {
     const struct tl_rank *rank;
@@ -57,6 +61,8 @@ static double measure_step(const struct tl_rank_step *step, enum measure measure
 {
     if (measure == IN_PASSES)
         return step->async ? 0 : (double)tl_step_in_passes(step);
+    if (measure == BUSY)
+        return (double)step->busy;
     if (measure == NOT_WAITING)
         return step->wait ? TL_MAX((double)step->dur - (double)step->wait, 1) : 0;
     return (double)(measure == STEP ? step->dur : tl_step_bubble(step));
@@ -73,6 +79,20 @@ static void add_load(struct judging *judging, const struct tl_rank *rank)
     }
     if (load.of[STEP] > 0 && rank->is_chosen && rank->source->rank != TL_NONE)
         *TL_APPEND(judging->loads) = load;
+}
+
+static double not_waiting(const struct load *load)
+{
+    return load->of[NOT_WAITING] > 0 ? load->of[NOT_WAITING] : load->of[STEP];
+}
+
+/* A device that its host keeps idle can compute for longer than the others at no cost to them. */
+static bool is_waited_for(const struct load *load, const struct load *loads, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (not_waiting(load) - not_waiting(&loads[i]) > COSTLY * load->of[STEP])
+            return true;
+    return false;
 }
 
 /* Adds a verdict for each slow one of `loads`; for stages, only the slowest, which sets the pace.
@@ -92,17 +112,24 @@ static bool compare(struct judging *judging, const struct load *loads, size_t co
     double others = take_median(judging);
     for (const struct load *load = loads; count > 1 && load < loads + count; load++)
         if ((!are_stages || load == slowest) && load->of[measure] > SLOWER * others &&
-            load->of[measure] - others > COSTLY * load->of[STEP])
+            load->of[measure] - others > COSTLY * load->of[STEP] &&
+            (measure != BUSY || is_waited_for(load, loads, count)))
             *TL_APPEND(judging->verdicts) = (struct verdict){*load, measure, others, are_stages};
     return true;
 }
 
+/* By each measure in turn, until one names somebody. */
+static void compare_from(struct judging *judging, const struct load *loads, size_t count,
+                         enum measure measure, bool are_stages)
+{
+    for (size_t before = judging->verdicts.n;
+         measure <= NOT_WAITING && judging->verdicts.n == before; measure++)
+        compare(judging, loads, count, measure, are_stages);
+}
+
 static void judge_stage(struct judging *judging, const struct load *replicas, size_t count)
 {
-    size_t before = judging->verdicts.n;
-    compare(judging, replicas, count, IN_PASSES, false);
-    if (judging->verdicts.n == before)
-        compare(judging, replicas, count, NOT_WAITING, false);
+    compare_from(judging, replicas, count, IN_PASSES, false);
     struct load stage = {.rank = replicas->rank, .replicas = count};
     for (enum measure measure = 0; measure < MEASURES; measure++) {
         for (size_t i = 0; i < count; i++)
@@ -131,8 +158,7 @@ static void write_verdict(struct judging *judging, const struct verdict *verdict
                              .source = names_rank ? load->rank->source : NULL},
         "%s: it spends %s of a step %s, against %s on %s. Waiting for it costs the others up to %s "
         "of each %s step (%s).",
-        subject, tl_show_time(own).text,
-        verdict->measure == IN_PASSES ? "in forward and backward passes" : "outside communication",
+        subject, tl_show_time(own).text, spent[verdict->measure],
         tl_show_time(verdict->others).text,
         verdict->is_stage              ? "the other stages"
         : load->rank->stage != TL_NONE ? "the other replicas of its stage"
@@ -184,7 +210,7 @@ static void judge_run(struct judging *judging)
         }
     }
     if (!compare(judging, judging->stages.at, judging->stages.n, IN_PASSES, true))
-        compare(judging, judging->stages.at, judging->stages.n, NOT_WAITING, true);
+        compare_from(judging, judging->stages.at, judging->stages.n, BUSY, true);
     TL_SORT(judging->verdicts, by_cost);
     for (size_t i = 0; i < TL_MIN(judging->verdicts.n, MOST_NAMED); i++)
         write_verdict(judging, &judging->verdicts.at[i]);

@@ -89,27 +89,36 @@ static void charge_tails(struct tl_rank *rank)
 
 /* Goes once through a device's work, in order of start. */
 struct sweep {
+    struct tl_rank *rank;
     struct tl_merge *merge;
     const struct tl_sorted *next;
     int64_t busy_until;
 };
 
+static void pass_work(struct sweep *sweep)
+{
+    const uint64_t *word = sweep->next->key.word;
+    int64_t ts = tl_sort_number(word[0]), end = TL_MAX(ts + (int64_t)word[1], sweep->busy_until),
+            step = tl_sort_number(word[2]);
+    if (tl_rank_has_step(sweep->rank, step))
+        tl_rank_step(sweep->rank, step)->busy += end - TL_MAX(ts, sweep->busy_until);
+    sweep->busy_until = end;
+    sweep->next = tl_merge_next(sweep->merge);
+}
+
 /* How much of a stretch has no work. Stretches come in order, and do not overlap. */
 static int64_t idle_between(struct sweep *sweep, int64_t from, int64_t to)
 {
     int64_t idle = 0, ts;
-    for (; sweep->next && (ts = tl_sort_number(sweep->next->key.word[0])) < to;
-         sweep->next = tl_merge_next(sweep->merge)) {
+    for (; sweep->next && (ts = tl_sort_number(sweep->next->key.word[0])) < to; pass_work(sweep))
         idle += TL_MAX(ts - TL_MAX(from, sweep->busy_until), 0);
-        sweep->busy_until = TL_MAX(sweep->busy_until, ts + (int64_t)sweep->next->key.word[1]);
-    }
     return idle + TL_MAX(to - TL_MAX(from, sweep->busy_until), 0);
 }
 
 /* The host runs ahead of a device, so only the device's own work says what a call overlapped. */
 static void charge_idle_time(struct tl_rank *rank)
 {
-    struct sweep sweep = {tl_merge_new(&rank->device_work), .busy_until = -TL_LATEST};
+    struct sweep sweep = {rank, tl_merge_new(&rank->device_work), .busy_until = -TL_LATEST};
     sweep.next = tl_merge_next(sweep.merge);
     int64_t latest = INT64_MIN;
     TL_EACH (call, rank->calls) {
@@ -118,6 +127,8 @@ static void charge_idle_time(struct tl_rank *rank)
         if (call->wait == TL_NONE)
             call->wait = idle_between(&sweep, from, latest);
     }
+    while (sweep.next)
+        pass_work(&sweep);
     tl_merge_free(sweep.merge);
 }
 
