@@ -118,6 +118,35 @@ load training
     done
 }
 
+# staged_run PLACES: two pipelines, of the even and the odd ranks, in which one microbatch goes through
+# six stages and back. PLACES says where each stage runs. No call names its peer.
+staged_run() {
+    rm -rf run && mkdir run
+    for rank in 0 1 2 3 4 5; do
+        jq -n --argjson rank "$rank" --argjson places "$1" '
+            def span($name; $ts; $dur): {ph: "X", cat: "user_annotation", name: $name, pid: 1, tid: 1, ts: $ts, dur: $dur};
+            def call($stage; $role; $kind; $other; $ts): select($other >= 0 and $other < 6 and $places[$other] != $places[$stage]) |
+                span("PP:\($stage)\($role | ascii_upcase)_\($kind)0"; $ts; 5), span("gloo:\($role)"; $ts + 1; 3);
+            {distributedInfo: {rank: $rank, world_size: 6, pg_config: [[[range(6)], [range($rank % 2; 6; 2)], [0, 1 | . + $rank - $rank % 2]][] |
+                {pg_name: tostring, ranks: .}]},
+             traceEvents: [span("ProfilerStep#1"; 0; 2000), (range(6) as $stage | select($places[$stage] == ($rank / 2 | floor)) |
+                (["F", 1, $stage], ["B", -1, 11 - $stage]) as [$kind, $onward, $turn] |
+                call($stage; "recv"; $kind; $stage - $onward; 100 * $turn), span("PP:\($stage)\($kind)0"; 100 * $turn + 10; 70),
+                call($stage; "send"; $kind; $stage + $onward; 100 * $turn + 90))]}' >"run/$rank.json"
+    done
+}
+
+@test "a schedule's annotations give the peers of a ring or a V, in the replica that they belong to" {
+    routes() { tl-decode "$@" | tl-flowpair | messages 'map(select(.inferred) | .from_source[-1:] + .to_source[-1:]) | sort | join(" ")'; }
+    staged_run '[0,1,2,0,1,2]'
+    same "$(routes run)" '"02 02 04 13 13 15 20 20 24 24 31 31 35 35 40 42 42 51 53 53"'
+    same "$(for file in run/*; do tl-decode "$file" | tl-flowpair; done | tl-flowpair | messages length)" 20
+    # Rank 3 runs the stage that rank 0 sends to, but in the other pipeline.
+    same "$(routes run/[03].json)" '""'
+    staged_run '[0,1,2,2,1,0]'
+    same "$(routes run)" '"02 02 13 13 20 20 24 24 31 31 35 35 42 42 53 53"'
+}
+
 @test "a collective that names no group is matched only where one group is left" {
     construct gloo run --shape 2 2 1 --slow 1
     same "$(paired run | pick collective '[(.sources | map(.[-1:]) | add), .last]' | jq -c sort)" \

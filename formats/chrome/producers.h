@@ -68,6 +68,8 @@ int64_t pytorch_rank_in(struct tl_str head);
 int64_t pytorch_find_rank(const char *path);
 void pytorch_read_devices(struct tl_recorder *recorder, struct tl_str json);
 void pytorch_read_distributed_info(struct rank *rank, struct tl_str json);
+/* The stage at the other end of "PP:1SEND_F0" and its like, or TL_NONE. */
+int64_t pytorch_peer_stage(struct tl_str name);
 void pytorch_gather_calls(struct chrome_translator *translator, struct rank *rank);
 
 bool ascend_refine_span(struct chrome_translator *translator, const struct chrome_event *event,

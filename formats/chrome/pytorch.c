@@ -163,7 +163,8 @@ static bool refine_host_work(struct chrome_translator *translator, const struct 
         span->activity = TL_IDLE;
         return chrome_hold(translator, event, span);
     } else if (tl_str_starts(name, "nccl:") || tl_str_is(name, "record_param_comms") ||
-               tl_str_is(name, "c10d::send") || tl_str_is(name, "c10d::recv_")) {
+               tl_str_is(name, "c10d::send") || tl_str_is(name, "c10d::recv_") ||
+               pytorch_peer_stage(name) != TL_NONE) {
         return chrome_hold(translator, event, span);
     }
     return true;

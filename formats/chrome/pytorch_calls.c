@@ -1,6 +1,7 @@
 /* PyTorch's messages and collectives, each put together from several spans of one thread.
  *
  * gloo: c10d::send or c10d::recv_ has the peer, and the gloo: span that starts inside it the time.
+ * Without shapes there is no peer, but a schedule's annotation around them may give its stage.
  * NCCL: record_param_comms, or failing that the nccl: annotation, describes the call, and the
  * kernel that the thread launches next has the time. */
 #include "base/hash.h"
@@ -10,8 +11,9 @@ struct gathering {
     struct rank *rank;
     struct tl_fields args;
     bool has_kernels, has_parameters;
-    TL_VEC(struct rank_call) pending; /* described, and waiting for their kernel */
-    TL_VEC(struct rank_call) by_gloo; /* messages */
+    const struct chrome_held *caller, *action; /* the latest c10d:: and PP: spans */
+    TL_VEC(struct rank_call) pending;          /* described, and waiting for their kernel */
+    TL_VEC(struct rank_call) by_gloo;          /* messages */
 };
 
 static struct tl_str item_at(struct tl_str array, int index)
@@ -71,9 +73,27 @@ static void add_gloo_collective(struct gathering *gathering, struct rank_call ca
     *TL_APPEND(gathering->rank->calls) = call;
 }
 
-static void on_gloo(struct gathering *gathering, const struct chrome_held *span,
-                    const struct chrome_held *caller)
+int64_t pytorch_peer_stage(struct tl_str name)
 {
+    if (!tl_str_starts(name, "PP:"))
+        return TL_NONE;
+    name = tl_str_after(name, strlen("PP:"));
+    int64_t stage = rank_take_number(&name);
+    if (stage >= 0 && (tl_str_starts(name, "SEND_F") || tl_str_starts(name, "RECV_B")))
+        return stage + 1;
+    if (stage > 0 && (tl_str_starts(name, "RECV_F") || tl_str_starts(name, "SEND_B")))
+        return stage - 1;
+    return TL_NONE;
+}
+
+static bool starts_inside(const struct chrome_held *span, const struct chrome_held *outer)
+{
+    return outer && outer->track == span->track && span->ts - outer->ts <= outer->dur;
+}
+
+static void on_gloo(struct gathering *gathering, const struct chrome_held *span)
+{
+    const struct chrome_held *caller = gathering->caller;
     struct tl_fields *args = &gathering->args;
     struct tl_str operation = tl_str_after(span->name->key.text, strlen("gloo:"));
     struct rank_call call = call_of(span, operation);
@@ -83,8 +103,7 @@ static void on_gloo(struct gathering *gathering, const struct chrome_held *span,
         add_gloo_collective(gathering, call, operation);
         return;
     }
-    if (caller && caller->track == span->track && span->ts - caller->ts <= caller->dur &&
-        tl_fields_parse(args, caller->args)) {
+    if (starts_inside(span, caller) && tl_fields_parse(args, caller->args)) {
         if (call.role == TL_SEND) { /* the bytes may have arrived before its gloo: span starts */
             call.dur += call.ts - caller->ts;
             call.ts = caller->ts;
@@ -94,6 +113,8 @@ static void on_gloo(struct gathering *gathering, const struct chrome_held *span,
         call.place = tl_value_int(item_at(tl_field_json(args, "Concrete Inputs"), 2), TL_NONE);
         call.tag = tl_value_int(item_at(tl_field_json(args, "Concrete Inputs"), 3), TL_NONE);
     }
+    if (call.place == TL_NONE && starts_inside(span, gathering->action))
+        call.peer_stage = pytorch_peer_stage(gathering->action->name->key.text);
     *TL_APPEND(gathering->by_gloo) = call;
 }
 
@@ -275,17 +296,18 @@ static void find_launches(struct chrome_translator *translator)
     tl_merge_free(merge);
 }
 
-static void gather(struct gathering *gathering, const struct chrome_held *span,
-                   const struct chrome_held **latest_call)
+static void gather(struct gathering *gathering, const struct chrome_held *span)
 {
     struct tl_str name = span->name->key.text;
     struct rank_call call;
     if (span->is_kernel) {
         on_kernel(gathering, span);
     } else if (tl_str_starts(name, "c10d::")) {
-        *latest_call = span;
+        gathering->caller = span;
+    } else if (tl_str_starts(name, "PP:")) {
+        gathering->action = span;
     } else if (tl_str_starts(name, "gloo:")) {
-        on_gloo(gathering, span, *latest_call);
+        on_gloo(gathering, span);
     } else if (tl_str_is(name, "record_param_comms")) {
         if (gathering->has_parameters && read_parameters(gathering, span, &call))
             on_described(gathering, call);
@@ -311,9 +333,8 @@ void pytorch_gather_calls(struct chrome_translator *translator, struct rank *ran
     if (gathering.has_kernels)
         find_launches(translator);
     TL_SORT(translator->held, by_caller);
-    const struct chrome_held *latest_call = NULL;
     TL_EACH (span, translator->held)
-        gather(&gathering, span, &latest_call);
+        gather(&gathering, span);
     place_gloo_peers(&gathering);
     tl_fields_free(&gathering.args);
     free(gathering.pending.at);

@@ -281,6 +281,7 @@ static struct tl_str members_of(const struct rank *rank, const struct rank_call 
         tl_put_text(out, "host", rank->host.p ? rank->host : TL_STR(""));
     tl_put_int(out, "peer", call->peer);
     tl_put_int(out, "place", call->place);
+    tl_put_int(out, "peer_stage", call->peer_stage);
     tl_put_int(out, "tag", call->tag);
     tl_put_int(out, "bytes", call->bytes);
     if (call->is_rooted)

@@ -26,9 +26,10 @@ struct rank_call {
     const struct tl_label *name;
     const struct rank_group *group; /* may be NULL */
     int64_t peer, tag, bytes;
-    int64_t place;     /* of the peer, in a group that was not recorded */
-    bool awaits_group; /* a collective whose key says only what kind it is */
-    bool is_rooted;    /* a collective that a member may end before all have started */
+    int64_t place;      /* of the peer, in a group that was not recorded */
+    int64_t peer_stage; /* where that is all that is known of the peer */
+    bool awaits_group;  /* a collective whose key says only what kind it is */
+    bool is_rooted;     /* a collective that a member may end before all have started */
     /* Not 0 if the producer identifies the message, or failing that, its channel. */
     uint64_t key, channel;
     bool key_restarts; /* with each recording */
@@ -38,6 +39,7 @@ struct rank_call {
     ((struct rank_call){.launched = TL_NONE,                                                       \
                         .peer = TL_NONE,                                                           \
                         .place = TL_NONE,                                                          \
+                        .peer_stage = TL_NONE,                                                     \
                         .tag = TL_NONE,                                                            \
                         .bytes = TL_NONE,                                                          \
                         __VA_ARGS__})

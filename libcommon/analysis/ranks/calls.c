@@ -8,6 +8,7 @@ struct tl_call tl_call_read(struct tl_ranks *ranks, const struct tl_end *end)
                            .called = end->ts,
                            .peer = TL_NONE,
                            .place = TL_NONE,
+                           .peer_stage = TL_NONE,
                            .wait = TL_NONE,
                            .is_p2p = end->cat_json == ranks->p2p};
     struct tl_str members = end->members;
@@ -16,6 +17,8 @@ struct tl_call tl_call_read(struct tl_ranks *ranks, const struct tl_end *end)
             call.peer = tl_value_int(member.value, TL_NONE);
         else if (tl_str_is(member.key, "place"))
             call.place = tl_value_int(member.value, TL_NONE);
+        else if (tl_str_is(member.key, "peer_stage"))
+            call.peer_stage = tl_value_int(member.value, TL_NONE);
         else if (tl_str_is(member.key, "tag"))
             call.tag = tl_value_int(member.value, 0);
         else if (tl_str_is(member.key, "wait"))

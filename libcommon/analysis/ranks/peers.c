@@ -1,6 +1,6 @@
 /* Messages whose peer was not recorded. In a linear pipeline, activations go to the next stage and
  * gradients to the one before, so the pass beside a call gives its peer. Other calls give
- * their peer's place, but not in which group.
+ * their peer's place or stage, but not in which group.
  *
  * The guesses between two ranks stand or fall together: in each direction the k-th send and the
  * k-th receive must be in one step, and no receive may end before its send starts. In a ring, where
@@ -33,13 +33,48 @@ static int direction_of(const struct tl_rank *rank, const struct tl_call *call)
 
 static bool has_clue(const struct tl_rank *rank, const struct tl_call *call)
 {
-    return call->peer == TL_NONE && (call->place != TL_NONE || direction_of(rank, call));
+    return call->peer == TL_NONE &&
+           (call->place != TL_NONE || call->peer_stage != TL_NONE || direction_of(rank, call));
+}
+
+static int by_number(const void *a, const void *b)
+{
+    return TL_ORDER(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+static void list_stages(struct tl_rank *rank)
+{
+    TL_EACH (pass, rank->passes)
+        if (pass->stage != TL_NONE && rank->guesses.n)
+            *TL_APPEND(rank->stages) = pass->stage;
+    TL_SORT(rank->stages, by_number);
+}
+
+/* The only other member that runs `stage`; failing any, one that was not recorded, and so may. */
+static int64_t member_running(const struct tl_ranks *ranks, const struct tl_group *group,
+                              const struct tl_rank *rank, int64_t stage)
+{
+    int64_t found = TL_NONE, absent = TL_NONE;
+    TL_EACH (member, group->ranks) {
+        const struct tl_rank *other = tl_layout_find(ranks, rank, *member);
+        if (!other) {
+            absent = *member;
+        } else if (other->stages.n &&
+                   bsearch(&stage, other->stages.at, other->stages.n, sizeof stage, by_number)) {
+            if (other == rank || found != TL_NONE)
+                return TL_NONE;
+            found = *member;
+        }
+    }
+    return found != TL_NONE ? found : absent;
 }
 
 /* The peer of a call that has a clue, if it were made in `group`; or TL_NONE. */
-static int64_t peer_in(const struct tl_group *group, const struct tl_rank *rank,
-                       const struct tl_call *call)
+static int64_t peer_in(const struct tl_ranks *ranks, const struct tl_group *group,
+                       const struct tl_rank *rank, const struct tl_call *call)
 {
+    if (call->peer_stage != TL_NONE)
+        return member_running(ranks, group, rank, call->peer_stage);
     int64_t own = tl_group_place(group, rank),
             place = call->place != TL_NONE ? call->place : own + direction_of(rank, call);
     return place != own && (uint64_t)place < group->ranks.n ? group->ranks.at[place] : TL_NONE;
@@ -48,13 +83,13 @@ static int64_t peer_in(const struct tl_group *group, const struct tl_rank *rank,
 static bool is_answered(const struct tl_ranks *ranks, const struct tl_group *group,
                         const struct tl_rank *rank, const struct tl_call *call)
 {
-    int64_t peer = peer_in(group, rank, call);
+    int64_t peer = peer_in(ranks, group, rank, call);
     const struct tl_rank *other = tl_layout_find(ranks, rank, peer);
     if (!other)
         return peer != TL_NONE;
     TL_EACH (answer, other->guesses)
         if (answer->end.role != call->end.role && has_clue(other, answer) &&
-            peer_in(group, other, answer) == rank->source->rank)
+            peer_in(ranks, group, other, answer) == rank->source->rank)
             return true;
     return false;
 }
@@ -74,18 +109,20 @@ static int64_t guess_peer(const struct tl_ranks *ranks, const struct tl_rank *ra
 {
     if (!has_clue(rank, call))
         return call->peer;
-    bool is_placed = call->place != TL_NONE;
+    bool is_placed = call->place != TL_NONE || call->peer_stage != TL_NONE;
+    if (call->peer_stage != TL_NONE && rank->declared)
+        return peer_in(ranks, rank->declared, rank, call);
     if (!is_placed && (ranks->options->ranks.n || rank->declared))
         return tl_layout_neighbour(ranks, rank, direction_of(rank, call));
     if (call->group && call->group->ranks.n)
-        return peer_in(call->group, rank, call);
+        return peer_in(ranks, call->group, rank, call);
     int64_t peer = TL_NONE;
     TL_EACH (group, rank->groups) {
         if ((*group)->is_ruled_out)
             continue;
-        if (peer != TL_NONE && peer != peer_in(*group, rank, call))
+        if (peer != TL_NONE && peer != peer_in(ranks, *group, rank, call))
             return TL_NONE;
-        peer = peer_in(*group, rank, call);
+        peer = peer_in(ranks, *group, rank, call);
     }
     return peer != TL_NONE || is_placed
                ? peer
@@ -179,12 +216,13 @@ void tl_peers_infer(struct tl_ranks *ranks)
     TL_VEC(struct guess) guesses = {0};
     struct tl_table keys = {0};
     count_keys(ranks, &keys);
-    TL_EACH (rank, ranks->sorted)
+    TL_EACH (rank, ranks->sorted) {
         (*rank)->has_one_stage = tl_passes_have_one_stage(*rank);
+        list_stages(*rank);
+    }
     rule_out_groups(ranks);
     TL_EACH (entry, ranks->sorted) {
         const struct tl_rank *rank = *entry;
-
         TL_EACH (call, rank->guesses) {
             const struct key *key = tl_table_find(&keys, call->end.key_json);
             int64_t peer = key && key->uses > 1 ? call->peer : guess_peer(ranks, rank, call);

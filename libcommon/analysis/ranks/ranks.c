@@ -270,6 +270,7 @@ void tl_ranks_free(struct tl_ranks *ranks)
         free(rank->steps.at);
         free(rank->passes.at);
         free(rank->guesses.at);
+        free(rank->stages.at);
         free(rank->batches.at);
         free(rank->batch_waits.at);
         free(rank->ungrouped.at);

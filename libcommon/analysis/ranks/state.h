@@ -35,7 +35,7 @@ struct tl_gradient {
 struct tl_call {
     struct tl_end end;
     int64_t called; /* on the host */
-    int64_t peer, place, tag, wait;
+    int64_t peer, place, peer_stage, tag, wait;
     const struct tl_group *group; /* may be NULL */
     const struct tl_key *host;    /* JSON; only for a collective whose group is to be found */
     bool is_p2p, inferred, is_batched, is_rooted;
@@ -94,6 +94,7 @@ struct tl_rank {
 
     /* Until the input ends. `guesses` are messages whose peer is inferred, or is still to be. */
     struct tl_calls guesses, batches, ungrouped;
+    TL_VEC(int64_t) stages; /* that its passes name, in order */
     bool has_batched;
     TL_VEC(struct tl_batch_wait) batch_waits;
 
