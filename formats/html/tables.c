@@ -75,7 +75,8 @@ const struct tl_html_table tl_html_tables[] = {
      "source@source step pipeline stage ts dur forward backward overlapped wait p2p_wait "
                "bubble peers peer_waits calls",
      .weigh = step_weight, .most_rows = 40000, .most_kib = 8000},
-    {"passes", "pass", "source@source step kind microbatch stage label ts dur device_ts device_dur wait",
+    {"passes", "pass", "source@source step kind microbatch stage label ts dur device_ts device_dur wait "
+               "marked",
      .weigh = step_weight, .most_rows = 120000, .most_kib = 8000},
     {"traffic", "flow_stat", "from_source@source to_source@source count bytes", .cat = "p2p",
      .weight = "count", .most_rows = 60000, .most_kib = 1500},

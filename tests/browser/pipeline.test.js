@@ -60,3 +60,34 @@ pageTest(
     );
   },
 );
+
+// In microseconds: a pass of 1,000 that waits for its input until 800, and ten sends open all along.
+const waitingPass = [
+  ["ProfilerStep#1", 0, 1000],
+  ["gloo:recv", 0, 800],
+  ["PP:1F0", 0, 1000],
+  ...Array.from({ length: 10 }, () => ["gloo:send", 0, 1000]),
+].map(([name, ts, dur]) => ({ ph: "X", cat: "user_annotation", name, ts, dur, pid: 1, tid: 1 }));
+
+pageTest(
+  "only work and waiting are drawn in full colour",
+  report("tl-decode | tl-render-html", {
+    input: JSON.stringify({ distributedInfo: { rank: 1 }, traceEvents: waitingPass }),
+  }),
+  { fragment: "view=pipeline" },
+  async (ui) => {
+    const [passes, calls] = [await ui.find(LANES, "FP/BP"), await ui.find(LANES, "P2P")];
+    const isFaint = (share, { y }) =>
+      ui.canvas(LANES).evaluate(
+        (canvas, [share, y]) => {
+          const down = (y - canvas.getBoundingClientRect().top) * devicePixelRatio;
+          const pixel = new OffscreenCanvas(1, 1).getContext("2d");
+          pixel.drawImage(canvas, -Math.round(share * canvas.width), -Math.round(down));
+          return Math.min(...pixel.getImageData(0, 0, 1, 1).data) > 220;
+        },
+        [share, y],
+      );
+    assert.deepEqual([await isFaint(0.5, passes), await isFaint(0.5, calls)], [true, false]);
+    assert.deepEqual([await isFaint(0.96, passes), await isFaint(0.96, calls)], [false, true]);
+  },
+);

@@ -25,6 +25,7 @@ import {
 
 const [LEFT, TOP] = [124, 24];
 const PASS_SHARE = 0.5;
+const FAINT = 0.14;
 const CALLS = ["Send", "Receive", "Sends and receives", "Collective"];
 const KEYS = [
   { name: "Forward", color: FORWARD },
@@ -60,6 +61,17 @@ function passBox(pass) {
   };
 }
 
+/** A marked pass starts by waiting for its input, and is faint until then. @type {(pass: Row) => Box[]} */
+function passBoxes(pass) {
+  const box = passBox(pass);
+  if (!pass.marked || !pass.wait || pass.device_ts !== undefined) return [box];
+  const start = box.from + pass.wait;
+  return [
+    { ...box, to: start, alpha: FAINT, text: undefined },
+    { ...box, from: start },
+  ];
+}
+
 /** A call is faint while it is only posted. @type {(stats: Row[]) => Box[]} */
 function callBoxes(stats) {
   /** @type {Box[][]} */
@@ -77,7 +89,9 @@ function callBoxes(stats) {
           ["Waited", showTime(wait)],
         ],
       });
-      posted.push({ from: to - dur, to, color, alpha: 0.14, tip });
+      // Many that are open at once would add up to the colour of waiting.
+      const from = Math.max(to - dur, posted.at(-1)?.to ?? -Infinity);
+      if (from < to) posted.push({ from, to, color, alpha: FAINT, tip });
       blocked.push({ from: to - wait, to, color, tip });
     }
   return [...posted, ...blocked];
@@ -134,7 +148,7 @@ class Lanes {
     const steps = sources.flatMap((source) => stats.get(source) ?? []);
     this.rows = sources.map((source) => ({
       source,
-      passes: (passes.get(source) ?? []).map(passBox),
+      passes: (passes.get(source) ?? []).flatMap(passBoxes),
       calls: callBoxes(stats.get(source) ?? []),
     }));
     this.arrows = arrowsOf(model, choice);
