@@ -31,23 +31,22 @@ static int direction_of(const struct tl_rank *rank, const struct tl_call *call)
     return !pass ? 0 : pass->backward ? 1 : -1;
 }
 
+/* Whether the trace says where the peer is in its group, so that no pass need tell. */
+static bool is_placed(const struct tl_call *call)
+{
+    return call->place != TL_NONE || call->peer_stage != TL_NONE;
+}
+
 static bool has_clue(const struct tl_rank *rank, const struct tl_call *call)
 {
-    return call->peer == TL_NONE &&
-           (call->place != TL_NONE || call->peer_stage != TL_NONE || direction_of(rank, call));
+    return call->peer == TL_NONE && (is_placed(call) || direction_of(rank, call));
 }
 
-static int by_number(const void *a, const void *b)
-{
-    return TL_ORDER(*(const int64_t *)a, *(const int64_t *)b);
-}
-
-static void list_stages(struct tl_rank *rank)
+static void note_stages(struct tl_rank *rank)
 {
     TL_EACH (pass, rank->passes)
-        if (pass->stage != TL_NONE && rank->guesses.n)
-            *TL_APPEND(rank->stages) = pass->stage;
-    TL_SORT(rank->stages, by_number);
+        if (pass->stage != TL_NONE)
+            tl_map_put(&rank->stages, (uint64_t)pass->stage, rank);
 }
 
 /* The only other member that runs `stage`; failing any, one that was not recorded, and so may. */
@@ -59,8 +58,7 @@ static int64_t member_running(const struct tl_ranks *ranks, const struct tl_grou
         const struct tl_rank *other = tl_layout_find(ranks, rank, *member);
         if (!other) {
             absent = *member;
-        } else if (other->stages.n &&
-                   bsearch(&stage, other->stages.at, other->stages.n, sizeof stage, by_number)) {
+        } else if (tl_map_get(&other->stages, (uint64_t)stage)) {
             if (other == rank || found != TL_NONE)
                 return TL_NONE;
             found = *member;
@@ -109,10 +107,9 @@ static int64_t guess_peer(const struct tl_ranks *ranks, const struct tl_rank *ra
 {
     if (!has_clue(rank, call))
         return call->peer;
-    bool is_placed = call->place != TL_NONE || call->peer_stage != TL_NONE;
     if (call->peer_stage != TL_NONE && rank->declared)
         return peer_in(ranks, rank->declared, rank, call);
-    if (!is_placed && (ranks->options->ranks.n || rank->declared))
+    if (!is_placed(call) && (ranks->options->ranks.n || rank->declared))
         return tl_layout_neighbour(ranks, rank, direction_of(rank, call));
     if (call->group && call->group->ranks.n)
         return peer_in(ranks, call->group, rank, call);
@@ -120,11 +117,12 @@ static int64_t guess_peer(const struct tl_ranks *ranks, const struct tl_rank *ra
     TL_EACH (group, rank->groups) {
         if ((*group)->is_ruled_out)
             continue;
-        if (peer != TL_NONE && peer != peer_in(ranks, *group, rank, call))
+        int64_t candidate = peer_in(ranks, *group, rank, call);
+        if (peer != TL_NONE && peer != candidate)
             return TL_NONE;
-        peer = peer_in(ranks, *group, rank, call);
+        peer = candidate;
     }
-    return peer != TL_NONE || is_placed
+    return peer != TL_NONE || is_placed(call)
                ? peer
                : tl_layout_neighbour(ranks, rank, direction_of(rank, call));
 }
@@ -218,7 +216,8 @@ void tl_peers_infer(struct tl_ranks *ranks)
     count_keys(ranks, &keys);
     TL_EACH (rank, ranks->sorted) {
         (*rank)->has_one_stage = tl_passes_have_one_stage(*rank);
-        list_stages(*rank);
+        if ((*rank)->guesses.n)
+            note_stages(*rank);
     }
     rule_out_groups(ranks);
     TL_EACH (entry, ranks->sorted) {

@@ -270,7 +270,7 @@ void tl_ranks_free(struct tl_ranks *ranks)
         free(rank->steps.at);
         free(rank->passes.at);
         free(rank->guesses.at);
-        free(rank->stages.at);
+        tl_map_free(&rank->stages);
         free(rank->batches.at);
         free(rank->batch_waits.at);
         free(rank->ungrouped.at);

@@ -94,7 +94,7 @@ struct tl_rank {
 
     /* Until the input ends. `guesses` are messages whose peer is inferred, or is still to be. */
     struct tl_calls guesses, batches, ungrouped;
-    TL_VEC(int64_t) stages; /* that its passes name, in order */
+    struct tl_map stages; /* that its passes name */
     bool has_batched;
     TL_VEC(struct tl_batch_wait) batch_waits;
 
