@@ -8,6 +8,14 @@
 
 #define LARGEST_EXACT (1LL << 53)
 
+uint32_t tl_four_digits[10000];
+
+__attribute__((constructor)) static void spell_four_digits(void)
+{
+    for (uint32_t n = 1; n < TL_COUNT(tl_four_digits); n++)
+        tl_four_digits[n] = tl_four_digits[n / 10] >> 8 | n % 10 << 24;
+}
+
 /* The fewest decimals that read back as `number`, which is positive and no integer. They are found
  * exactly, in units of a quarter of its last bit, at a fraction of what printf and strtod cost. */
 static char *write_decimals(char *out, double number)

@@ -10,23 +10,16 @@
 
 #define TL_LONGEST_NUMBER 32
 
-/* Eight digits, one a byte, the first in the lowest. */
-TL_INLINE uint64_t tl_spread_digits(uint64_t value)
-{
-    uint64_t fours = value / 10000 | (value % 10000) << 32;
-    uint64_t hundreds = (fours * 10486 >> 20) & 0x0000007F0000007FU;
-    uint64_t twos = (fours - 100 * hundreds) << 16 | hundreds;
-    uint64_t tens = (twos * 103 >> 10) & 0x000F000F000F000FU;
-    return (twos - 10 * tens) << 8 | tens;
-}
+/* The four digits of each number below 10000, one a byte, the first in the lowest. */
+extern uint32_t tl_four_digits[10000];
 
-TL_INLINE char *tl_write_digits(char *out, uint64_t value, bool keep_zeros)
+TL_INLINE char *tl_write_digits(char *out, uint32_t value, bool keep_zeros)
 {
-    uint64_t digits = tl_spread_digits(value);
-    int zeros = keep_zeros ? 0 : __builtin_ctzll(digits | 1ULL << 56) / 8;
-    digits = (digits | 0x3030303030303030U) >> (8 * zeros);
+    uint64_t digits = tl_four_digits[value / 10000] | (uint64_t)tl_four_digits[value % 10000] << 32;
+    int zeros = keep_zeros ? 0 : __builtin_ctzll(digits | 1ULL << 56) & ~7;
+    digits = (digits | 0x3030303030303030U) >> zeros;
     memcpy(out, &digits, sizeof digits);
-    return out + 8 - zeros;
+    return out + 8 - zeros / 8;
 }
 
 /* The tl_write_* functions need TL_LONGEST_NUMBER bytes at `out` and return the end. */

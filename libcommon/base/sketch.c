@@ -3,7 +3,7 @@
 #include "base/json_fields.h"
 #include "base/json_write.h"
 
-enum { SHORTEST_ALLOCATED = 8, LONGEST_LIST = 1024, BINS = 58 << 6, MARGIN = 32 };
+enum { SHORTEST_ALLOCATED = 8, FEW = 16, LONGEST_LIST = 1024, BINS = 58 << 6, MARGIN = 32 };
 
 static uint16_t *list_of(struct tl_sketch *sketch)
 {
@@ -19,6 +19,7 @@ static void list_bin(struct tl_sketch *sketch, unsigned bin)
     else if (used >= SHORTEST_ALLOCATED && (used & (used - 1)) == 0)
         sketch->listed = tl_realloc(sketch->listed, sizeof(uint16_t) * 2 * used);
     list_of(sketch)[used] = (uint16_t)bin;
+    sketch->is_sorted = false;
 }
 
 static void widen(struct tl_sketch *sketch, unsigned bin)
@@ -67,28 +68,46 @@ struct walk {
     uint64_t count;
 };
 
-/* A radix sort, by the low and then the high six bits. */
-static void sort_list(struct tl_sketch *sketch)
+static void insertion_sort(uint16_t *list, unsigned count)
 {
-    _Static_assert(BINS <= 1 << 12, "two digits cover every bin");
-    uint16_t *list = list_of(sketch), spare[LONGEST_LIST];
-    unsigned count = sketch->listed_count, in_order = 1;
-    while (in_order < count && list[in_order - 1] <= list[in_order])
-        in_order++;
-    for (int shift = 0; in_order < count && shift <= 6; shift += 6) {
-        uint16_t starts[65] = {0};
-        for (unsigned i = 0; i < count; i++)
-            starts[(list[i] >> shift & 63) + 1]++;
-        for (unsigned digit = 1; digit < 64; digit++)
-            starts[digit] += starts[digit - 1];
-        for (unsigned i = 0; i < count; i++)
-            spare[starts[list[i] >> shift & 63]++] = list[i];
-        memcpy(list, spare, count * sizeof *list);
+    for (unsigned i = 1; i < count; i++) {
+        for (unsigned at = i; at > 0; at--) { /* to the start, which spares a branch */
+            uint16_t before = list[at - 1], after = list[at];
+            list[at - 1] = TL_MIN(before, after);
+            list[at] = TL_MAX(before, after);
+        }
     }
 }
 
+/* By the low and then the high six bits. */
+static void radix_sort(uint16_t *list, unsigned count)
+{
+    _Static_assert(BINS <= 1 << 12, "two digits cover every bin");
+    uint16_t spare[LONGEST_LIST], lows[65] = {0}, highs[65] = {0};
+    for (unsigned i = 0; i < count; i++) {
+        lows[(list[i] & 63) + 1]++;
+        highs[(list[i] >> 6) + 1]++;
+    }
+    for (unsigned digit = 1; digit < 64; digit++) {
+        lows[digit] += lows[digit - 1];
+        highs[digit] += highs[digit - 1];
+    }
+    for (unsigned i = 0; i < count; i++)
+        spare[lows[list[i] & 63]++] = list[i];
+    for (unsigned i = 0; i < count; i++)
+        list[highs[spare[i] >> 6]++] = spare[i];
+}
+
+static void sort_list(struct tl_sketch *sketch)
+{
+    if (!sketch->is_sorted)
+        (sketch->listed_count <= FEW ? insertion_sort : radix_sort)(list_of(sketch),
+                                                                    sketch->listed_count);
+    sketch->is_sorted = true;
+}
+
 /* Steps to the next bin in use, smallest first. */
-static bool next_bin(struct tl_sketch *sketch, struct walk *walk)
+TL_INLINE bool next_bin(struct tl_sketch *sketch, struct walk *walk)
 {
     if (walk->at == 0)
         sort_list(sketch);
@@ -133,6 +152,10 @@ void tl_sketch_shift(struct tl_sketch *sketch, int64_t amount)
 
 int64_t tl_sketch_value(struct tl_sketch *sketch, uint64_t rank)
 {
+    if (rank - 1 < sketch->listed_count) {
+        sort_list(sketch);
+        return middle_of(list_of(sketch)[rank - 1]);
+    }
     struct walk walk = {0};
     for (uint64_t seen = 0; seen < rank && next_bin(sketch, &walk);)
         seen += walk.count;
@@ -144,8 +167,9 @@ void tl_sketch_put(struct tl_buf *out, const char *key, struct tl_sketch *sketch
     unsigned before = 0;
     tl_put_open(out, key, '[');
     for (struct walk walk = {0}; next_bin(sketch, &walk); before = walk.bin) {
-        tl_put_int(out, NULL, walk.bin - before);
-        tl_put_int(out, NULL, (int64_t)walk.count);
+        char *gap = tl_write_digits(tl_start_member(out, NULL), walk.bin - before, false);
+        *gap++ = ',';
+        tl_buf_commit(out, tl_write_int(gap, (int64_t)walk.count));
     }
     tl_put_close(out, ']');
 }

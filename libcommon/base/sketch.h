@@ -12,6 +12,7 @@ struct tl_sketch {
         uint64_t *counts; /* of the bins from `first` on */
     };
     uint16_t listed_count, first, width;
+    bool is_sorted; /* the list */
 };
 
 /* Values below 128 have a bin each; above that, 64 bins divide each doubling. */
