@@ -33,42 +33,65 @@ void tl_flow_read_members(struct tl_flows *flows, struct tl_str sent, struct tl_
 {
     tl_message_read(&flows->edges, sent, &flow->message);
     /* Whoever receives is the one who waits, and messages on an edge are never waited for. */
-    struct tl_message other = TL_NO_MESSAGE;
-    if (!flow->message.edge)
-        tl_message_read(&flows->edges, received, &other);
-    flow->message.wait = other.wait;
+    struct tl_field member;
+    bool waits = false;
+    while (!flow->message.edge && !waits && tl_next_member(&received, &member))
+        waits = tl_str_is(member.key, "wait");
+    flow->message.wait = waits ? tl_value_int(member.value, TL_NONE) : TL_NONE;
 }
+
+/* How a flow starts when it is packed. Its other times and step follow, then any message. */
+struct __attribute__((packed)) head {
+    int64_t ts;
+    uint32_t tracks[2], names[2], cat; /* an index; 1 + an index, or 0 */
+    bool has_message, inferred;
+};
 
 char *tl_flow_pack(char *out, const struct tl_flow *flow)
 {
     const struct tl_message *message = &flow->message;
-    out = tl_pack4(out, (uint64_t[]){flow->from.track->id.index, flow->to.track->id.index,
-                                     tl_key_number(flow->from.name), tl_key_number(flow->to.name)});
-    out = tl_pack4(out, (uint64_t[]){(uint64_t)flow->from.ts,
-                                     tl_zigzag((uint64_t)(flow->to.ts - flow->from.ts)),
-                                     (uint64_t)flow->from.dur, (uint64_t)flow->to.dur});
-    out =
-        tl_pack4(out, (uint64_t[]){(uint64_t)tl_key_number(flow->cat_json) << 1 | message->inferred,
-                                   tl_key_number(message->edge), tl_from_optional(flow->step),
-                                   tl_from_optional(message->records)});
-    return tl_pack(tl_pack(out, tl_from_optional(message->bytes)), tl_from_optional(message->wait));
+    bool has_message = message->edge || message->records != TL_NONE || message->bytes != TL_NONE ||
+                       message->wait != TL_NONE;
+    *(struct head *)out =
+        (struct head){flow->from.ts,
+                      {flow->from.track->id.index, flow->to.track->id.index},
+                      {tl_key_number(flow->from.name), tl_key_number(flow->to.name)},
+                      tl_key_number(flow->cat_json),
+                      has_message,
+                      message->inferred};
+    out = tl_pack4(out + sizeof(struct head),
+                   (uint64_t[]){tl_zigzag((uint64_t)(flow->to.ts - flow->from.ts)),
+                                (uint64_t)flow->from.dur, (uint64_t)flow->to.dur,
+                                tl_from_optional(flow->step)});
+    if (!has_message)
+        return out;
+    return tl_pack4(
+        out, (uint64_t[]){tl_key_number(message->edge), tl_from_optional(message->records),
+                          tl_from_optional(message->bytes), tl_from_optional(message->wait)});
 }
 
-struct tl_flow tl_flow_unpack(const struct tl_flows *flows, const char *payload)
+void tl_flow_unpack(const struct tl_flows *flows, const char *payload, struct tl_flow *flow)
 {
     const struct tl_catalog *catalog = flows->catalog;
-    uint64_t who[4], when[4], what[4];
-    payload = tl_unpack4(tl_unpack4(tl_unpack4(payload, who), when), what);
-    int64_t bytes = tl_to_optional(tl_unpack(&payload)), wait = tl_to_optional(tl_unpack(&payload));
-    return (struct tl_flow){
-        .from = {catalog->tracks.all.at[who[0]], tl_table_numbered(&catalog->names, who[2]),
-                 (int64_t)when[0], (int64_t)when[2]},
-        .to = {catalog->tracks.all.at[who[1]], tl_table_numbered(&catalog->names, who[3]),
-               (int64_t)(when[0] + tl_unzigzag(when[1])), (int64_t)when[3]},
-        .cat_json = tl_table_numbered(&catalog->names, what[0] >> 1),
-        .message = {tl_table_numbered(&flows->edges, what[1]), tl_to_optional(what[3]), bytes, wait,
-                    what[0] & 1},
-        .step = tl_to_optional(what[2])};
+    const struct head *head = (const struct head *)payload;
+    uint64_t when[4], what[4];
+    payload = tl_unpack4(payload + sizeof *head, when);
+    flow->from = (struct tl_flow_side){catalog->tracks.all.at[head->tracks[0]],
+                                       tl_table_numbered(&catalog->names, head->names[0]), head->ts,
+                                       (int64_t)when[1]};
+    flow->to = (struct tl_flow_side){catalog->tracks.all.at[head->tracks[1]],
+                                     tl_table_numbered(&catalog->names, head->names[1]),
+                                     head->ts + (int64_t)tl_unzigzag(when[0]), (int64_t)when[2]};
+    flow->cat_json = tl_table_numbered(&catalog->names, head->cat);
+    flow->step = tl_to_optional(when[3]);
+    flow->message = TL_NO_MESSAGE;
+    if (head->has_message) {
+        tl_unpack4(payload, what);
+        flow->message =
+            (struct tl_message){tl_table_numbered(&flows->edges, what[0]), tl_to_optional(what[1]),
+                                tl_to_optional(what[2]), tl_to_optional(what[3]), false};
+    }
+    flow->message.inferred = head->inferred;
 }
 
 static void make_label(struct tl_flows *flows, struct tl_flow_label *label, struct tl_str text,
@@ -108,7 +131,7 @@ TL_INLINE const struct tl_flow_label *name_label(struct tl_flows *flows, const s
     return label;
 }
 
-/* Orders flows by their content alone, however they arrived. */
+/* Chooses among equally long flows by their content alone, however they arrived. */
 static uint64_t lot_of(struct tl_flows *flows, const struct tl_flow *flow)
 {
     const struct tl_message *message = &flow->message;
@@ -132,17 +155,24 @@ static uint64_t lot_of(struct tl_flows *flows, const struct tl_flow *flow)
     return tl_hash(0, (struct tl_str){(const char *)parts, sizeof parts});
 }
 
-static void put_in_order(struct tl_flows *flows, const struct tl_flow *flow, uint64_t lot)
+static void put_in_order(struct tl_flows *flows, const struct tl_flow *flow)
 {
-    tl_sorter_add(&flows->in_order, (struct tl_sort_key){{tl_sort_word(flow->from.ts), lot >> 16}},
+    struct tl_sort_key key = {{flow->from.track->source->id.index, tl_sort_word(flow->from.ts),
+                               tl_sort_word(flow->to.ts)}};
+    tl_sorter_add(&flows->in_order, key,
                   tl_flow_pack(tl_sorter_room(&flows->in_order, TL_PACKED_FLOW), flow));
     flows->count++;
+    /* The threads that write it find its labels made. */
+    track_label(flows, flow->from.track);
+    track_label(flows, flow->to.track);
+    name_label(flows, flow->from.name);
+    name_label(flows, flow->to.name);
 }
 
 void tl_flows_keep(struct tl_flows *flows, const struct tl_flow *flow)
 {
     if (flows->keeps_all) {
-        put_in_order(flows, flow, lot_of(flows, flow));
+        put_in_order(flows, flow);
         return;
     }
     /* Messages between sources come first, then arrows whose spans the timeline also keeps. */
@@ -215,7 +245,8 @@ static void write_part(void *context, size_t from, size_t to, struct tl_buf *lin
     }
     tl_turn_pass_to(&writing->drawn, to);
     for (size_t i = 0; i < to - from; i++) {
-        struct tl_flow flow = tl_flow_unpack(flows, packed + i * TL_PACKED_FLOW);
+        struct tl_flow flow;
+        tl_flow_unpack(flows, packed + i * TL_PACKED_FLOW, &flow);
         write_flow(
             flows, lines, &flow,
             tl_clocks_correction(writing->clocks, flow.from.track->source, flow.to.track->source));
@@ -228,7 +259,7 @@ void tl_flows_write(struct tl_flows *flows, const struct tl_clocks *clocks, stru
 {
     tl_longest_settle(&flows->longest);
     TL_EACH_KEPT (kept, flows->longest)
-        put_in_order(flows, (const struct tl_flow *)kept->bytes, kept->standing.lot);
+        put_in_order(flows, (const struct tl_flow *)kept->bytes);
     struct writing writing = {flows, clocks, tl_merge_new(&flows->in_order), TL_TURNSTILE,
                               flows->keeps_all && !final};
     tl_write_in_parallel(out, flows->count, write_part, &writing);

@@ -1,4 +1,5 @@
-/* `flow` records: every one in order of sending, or the most telling within a budget. */
+/* `flow` records: every one, or the most telling within a budget; by source, in order of sending.
+ */
 #pragma once
 
 #include "analysis/flows/clocks.h"
@@ -47,9 +48,9 @@ void tl_flow_read_members(struct tl_flows *flows, struct tl_str sent, struct tl_
 bool tl_flow_read(struct tl_flows *flows, struct tl_reader *reader, struct tl_flow *flow);
 
 /* For sorters. Packing takes at most TL_PACKED_FLOW bytes. */
-#define TL_PACKED_FLOW 144
+#define TL_PACKED_FLOW 104
 char *tl_flow_pack(char *out, const struct tl_flow *flow);
-struct tl_flow tl_flow_unpack(const struct tl_flows *flows, const char *payload);
+void tl_flow_unpack(const struct tl_flows *flows, const char *payload, struct tl_flow *flow);
 
 void tl_flows_keep(struct tl_flows *flows, const struct tl_flow *flow);
 /* Unless `final`, the flows are kept for another time. */

@@ -114,7 +114,8 @@ struct tl_tallied *tl_tally_correct(struct tl_tally *tally)
     tl_traffic_correct(&all->traffic, &all->clocks);
     struct tl_merge *merge = tl_merge_new(&all->crossing);
     for (const struct tl_sorted *sorted; (sorted = tl_merge_next(merge));) {
-        struct tl_flow flow = tl_flow_unpack(&all->flows, sorted->payload.p);
+        struct tl_flow flow;
+        tl_flow_unpack(&all->flows, sorted->payload.p, &flow);
         tl_traffic_add(
             &all->traffic, &flow,
             tl_clocks_correction(&all->clocks, flow.from.track->source, flow.to.track->source));

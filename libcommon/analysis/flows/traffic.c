@@ -120,9 +120,13 @@ void tl_traffic_correct(struct tl_traffic *traffic, const struct tl_clocks *cloc
     }
 }
 
-static int compare_keys(const void *a, const void *b)
+static int compare_sources(const struct tl_source *x, const struct tl_source *y)
 {
-    const struct tl_key *x = a, *y = b;
+    return TL_ORDER(x ? tl_key_number(&x->id) : 0, y ? tl_key_number(&y->id) : 0);
+}
+
+static int compare_keys(const struct tl_key *x, const struct tl_key *y)
+{
     return x && y ? tl_str_compare(x->text, y->text) : TL_ORDER(x != NULL, y != NULL);
 }
 
@@ -130,15 +134,11 @@ static int by_route(const void *a, const void *b)
 {
     const struct tl_route *x = &(*(struct row *const *)a)->route,
                           *y = &(*(struct row *const *)b)->route;
-    const void *const pairs[][2] = {{x->edge, y->edge},
-                                    {x->name, y->name},
-                                    {x->cat_json, y->cat_json},
-                                    {x->from, y->from},
-                                    {x->to, y->to}};
-    for (size_t i = 0; i < TL_COUNT(pairs); i++)
-        if (pairs[i][0] != pairs[i][1])
-            return compare_keys(pairs[i][0], pairs[i][1]);
-    return 0;
+    return x->from != y->from   ? compare_sources(x->from, y->from)
+           : x->to != y->to     ? compare_sources(x->to, y->to)
+           : x->edge != y->edge ? compare_keys(x->edge, y->edge)
+           : x->name != y->name ? compare_keys(x->name, y->name)
+                                : compare_keys(x->cat_json, y->cat_json);
 }
 
 static void write_row(struct tl_buf *out, struct row *row)
