@@ -34,7 +34,7 @@ size_t tl_stretch_split(struct tl_stretch *stretch, struct tl_str text)
         rest = tl_str_between(newline + 1, rest.p + rest.n);
     }
     stretch->count = count;
-    stretch->parsed = stretch->ready = 0;
+    stretch->parsed = stretch->named = stretch->ready = 0;
     return text.n - rest.n;
 }
 
@@ -49,10 +49,9 @@ size_t tl_stretch_split(struct tl_stretch *stretch, struct tl_str text)
                                                     catalog_function(catalog, text)))              \
                 : ((member) = tl_remembered(&recents->recent, text)) || (missed |= 1ULL << i)))
 
-/* Returns the events that were missed. In short loops, each of which can wait for several cache
- * misses at once. */
-TL_INLINE uint64_t look_up(struct tl_catalog *catalog, struct tl_recents *recents,
-                           const uint8_t *kinds, struct tl_parse *parses, uint64_t wanted)
+/* Each returns the events that it missed. Short loops can wait for several cache misses at once. */
+TL_INLINE uint64_t find_places(struct tl_catalog *catalog, struct tl_recents *recents,
+                               struct tl_parse *parses, uint64_t wanted)
 {
     uint64_t missed = 0;
     EACH_BIT (i, wanted) {
@@ -65,6 +64,13 @@ TL_INLINE uint64_t look_up(struct tl_catalog *catalog, struct tl_recents *recent
         if (catalog && parse->event.frame)
             __builtin_prefetch(parse->event.frame->name);
     }
+    return missed;
+}
+
+TL_INLINE uint64_t find_names(struct tl_catalog *catalog, struct tl_recents *recents,
+                              const uint8_t *kinds, struct tl_parse *parses, uint64_t wanted)
+{
+    uint64_t missed = 0;
     EACH_BIT (i, wanted) {
         struct tl_event *event = &parses[i].event;
         struct tl_str name = parses[i].name;
@@ -79,6 +85,15 @@ TL_INLINE uint64_t look_up(struct tl_catalog *catalog, struct tl_recents *recent
             FIND(event->cat, names, event->cat_json, tl_catalog_name);
     }
     return missed;
+}
+
+TL_INLINE void look_up(struct tl_catalog *catalog, struct tl_recents *recents,
+                       struct tl_stretch *stretch, uint64_t wanted)
+{
+    uint64_t unplaced = find_places(catalog, recents, stretch->parses, wanted);
+    stretch->named |= wanted & ~find_names(catalog, recents, stretch->kinds, stretch->parses,
+                                           wanted & ~stretch->named);
+    stretch->ready |= wanted & stretch->named & ~unplaced;
 }
 
 TL_INLINE void fetch_parse(struct tl_parse *parse, size_t size)
@@ -115,14 +130,15 @@ void tl_stretch_prepare(struct tl_stretch *stretch, size_t first, unsigned kinds
         }
     }
     stretch->parsed |= wanted;
-    uint64_t missed =
-        catalog ? look_up(catalog, parser->recents, stretch->kinds, stretch->parses, wanted)
-                : look_up(NULL, parser->recents, stretch->kinds, stretch->parses, wanted);
-    stretch->ready |= wanted & ~missed;
+    if (catalog)
+        look_up(catalog, parser->recents, stretch, wanted);
+    else
+        look_up(NULL, parser->recents, stretch, wanted);
 }
 
 void tl_look_up_event(struct tl_event_parser *parser, enum tl_record_kind kind,
                       struct tl_parse *parse)
 {
-    look_up(parser->catalog, parser->recents, &(uint8_t){kind}, parse, 1);
+    find_places(parser->catalog, parser->recents, parse, 1);
+    find_names(parser->catalog, parser->recents, &(uint8_t){kind}, parse, 1);
 }

@@ -9,7 +9,7 @@ enum { TL_STRETCH_EVENTS = 48, TL_FETCHED_PARSES = 8 /* ahead of the one in use 
 struct tl_stretch {
     size_t count;
     uint64_t parsed;         /* a bit for each event that is valid and in `parses` */
-    uint64_t ready;          /* and for each that has also been looked up */
+    uint64_t named, ready;   /* and for each whose names, or all that it has, are looked up */
     struct tl_parse *parses; /* borrowed; one for each event */
     uint8_t kinds[TL_STRETCH_EVENTS];
     struct tl_str lines[TL_STRETCH_EVENTS];
