@@ -3,7 +3,7 @@
 #include "base/output.h"
 #include "base/threads.h"
 
-enum { PART_ITEMS = 2048, FEWEST_PARTS = 8, MOST_THREADS = 4 };
+enum { PART_ITEMS = 512, FEWEST_PARTS = 4, MOST_THREADS = 4 };
 
 struct writing {
     struct tl_buf *out;

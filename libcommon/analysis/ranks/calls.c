@@ -37,6 +37,7 @@ struct tl_call tl_call_read(struct tl_ranks *ranks, const struct tl_end *end)
             call.group = tl_table_get(&ranks->groups, tl_value_unquoted(member.value),
                                       sizeof *call.group, NULL);
     }
+    call.came_with_wait = call.wait != TL_NONE;
     return call;
 }
 
@@ -58,7 +59,7 @@ void tl_call_release(struct tl_ranks *ranks, const struct tl_call *call, bool ma
 {
     struct tl_end end = call->end;
     ranks->members.n = 0;
-    if (!tl_str_find(end.members, "\"wait\":"))
+    if (!call->came_with_wait)
         tl_put_int(&ranks->members, "wait", call->wait);
     if (may_pair && call->inferred && !tl_str_find(end.members, "\"inferred\":"))
         tl_put_bool(&ranks->members, "inferred", true);

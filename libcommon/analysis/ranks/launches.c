@@ -20,7 +20,7 @@ struct stream {
 struct following {
     struct tl_rank *rank;
     TL_ROWS(struct stream) streams;
-    struct tl_map calls; /* by track and time */
+    struct tl_map calls; /* those on a device, by track and time */
     bool has_followed;
     /* Of the latest launch, as the next is nearly always like it. */
     const struct tl_track *thread;
@@ -121,6 +121,8 @@ void tl_launches_settle(struct tl_ranks *ranks, struct tl_rank *rank)
 {
     struct following following = {.rank = rank};
     TL_EACH (call, rank->calls) {
+        if (call->end.track->kind != TL_TRACK_DEVICE)
+            continue;
         tl_map_put(&following.calls, place_of(&call->end), call);
         stream_of(&following, call->end.track)->has_calls = true;
     }

@@ -3,7 +3,6 @@
  * Backward undoes forward in reverse order. So among gradients in forward order, a pass goes on
  * while each next one is also the one just before it in backward order. */
 #include "analysis/ranks/state.h"
-#include "base/json_write.h"
 #include "base/ranked.h"
 #include "base/sorter.h"
 
@@ -72,7 +71,8 @@ static void sort_gradients(const struct gradients *gradients, struct tl_ranked *
 {
     size_t count = gradients->n;
     for (size_t i = 0; i < count; i++) {
-        order[i].item = &gradients->at[i];
+        /* They come in forward order, and within a pass backward order is the reverse. */
+        order[i].item = &gradients->at[direction == FORWARD ? i : count - 1 - i];
         order[i].rank = tl_sort_word(time_of(&order[i], direction));
     }
     tl_ranked_sort(order, count);
@@ -221,35 +221,5 @@ void tl_passes_settle(struct tl_ranks *ranks, struct tl_rank *rank)
             counts[0] = counts[1] = 0;
         if (pass->microbatch == TL_NONE)
             pass->microbatch = counts[pass->backward]++;
-    }
-}
-
-void tl_passes_write(const struct tl_ranks *ranks, const struct tl_rank *rank, struct tl_buf *out)
-{
-    TL_EACH (pass, rank->passes) {
-        if (!tl_step_is_chosen(ranks, pass->step))
-            continue;
-        tl_record_open(out, "pass");
-        tl_put_text(out, "source", rank->source->id.text);
-        tl_put_int(out, "step", pass->step);
-        tl_put_word(out, "kind",
-                    pass->is_overlapped ? "overlapped"
-                    : pass->backward    ? "backward"
-                                        : "forward");
-        tl_put_int(out, "microbatch", pass->microbatch);
-        tl_put_int(out, "stage", pass->stage);
-        tl_put_text(out, "label", pass->label);
-        tl_put_int(out, "ts", pass->ts);
-        tl_put_int(out, "dur", pass->dur);
-        if (pass->is_followed) {
-            tl_put_int(out, "device_ts", pass->ran_ts);
-            tl_put_int(out, "device_dur", pass->ran_dur);
-        }
-        tl_put_int(out, "wait", pass->wait ? pass->wait : TL_NONE);
-        if (pass->marked)
-            tl_put_bool(out, "marked", true);
-        if (pass->on_device)
-            tl_put_bool(out, "device", true);
-        tl_record_close(out);
     }
 }

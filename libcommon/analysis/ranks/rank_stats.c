@@ -1,6 +1,5 @@
 /* `rank_stat`: the waits of each step, and what they leave of its passes. */
 #include "analysis/ranks/state.h"
-#include "base/json_write.h"
 
 /* A collective is listed in `calls` if its wait is this part of the step. */
 enum { VISIBLE_PART = 1000 };
@@ -100,50 +99,4 @@ void tl_rank_stat_read(struct tl_rank *rank, struct tl_fields *fields)
         tl_wait_for_peer(step, peer, tl_next_int(&waits, 0));
     for (int64_t value; (value = tl_next_int(&calls, TL_NONE)) != TL_NONE;)
         *TL_APPEND(step->calls) = value;
-}
-
-static int by_peer(const void *a, const void *b)
-{
-    return TL_ORDER(((const struct tl_peer_wait *)a)->peer, ((const struct tl_peer_wait *)b)->peer);
-}
-
-static void put_lists(struct tl_buf *out, struct tl_rank_step *step)
-{
-    TL_SORT(step->by_peer, by_peer);
-    for (int waits = 0; waits < 2 && step->by_peer.n; waits++) {
-        tl_put_open(out, waits ? "peer_waits" : "peers", '[');
-        TL_EACH (each, step->by_peer)
-            tl_put_int(out, NULL, waits ? each->wait : each->peer);
-        tl_put_close(out, ']');
-    }
-    tl_put_open(out, "calls", '[');
-    TL_EACH (value, step->calls)
-        tl_put_int(out, NULL, *value);
-    tl_put_close(out, ']');
-}
-
-void tl_rank_stats_write(const struct tl_ranks *ranks, struct tl_rank *rank, struct tl_buf *out)
-{
-    TL_EACH (step, rank->steps) {
-        if (!step->is_result || !tl_step_is_chosen(ranks, step->step))
-            continue;
-        tl_record_open(out, "rank_stat");
-        tl_put_text(out, "source", rank->source->id.text);
-        tl_put_int(out, "step", step->step);
-        tl_put_int(out, "pipeline", rank->pipeline);
-        tl_put_int(out, "stage", rank->stage);
-        tl_put_int(out, "ts", step->ts);
-        tl_put_int(out, "dur", step->dur);
-        tl_put_int(out, "forward", step->forward);
-        tl_put_int(out, "backward", step->backward);
-        tl_put_int(out, "overlapped", step->overlapped ? step->overlapped : TL_NONE);
-        tl_put_int(out, "wait", step->wait);
-        tl_put_int(out, "p2p_wait", step->has_p2p ? step->p2p_wait : TL_NONE);
-        tl_put_int(out, "bubble", tl_step_bubble(step));
-        if (step->async)
-            tl_put_bool(out, "async", true);
-        tl_put_int(out, "busy", step->busy ? step->busy : TL_NONE);
-        put_lists(out, step);
-        tl_record_close(out);
-    }
 }

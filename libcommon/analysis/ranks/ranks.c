@@ -247,12 +247,7 @@ void tl_ranks_write(struct tl_ranks *ranks, const struct tl_clocks *clocks, stru
         tl_batches_charge(*rank, clocks);
     tl_layout_pipelines(ranks);
     tl_stragglers_write(ranks, out);
-    TL_EACH (rank, ranks->sorted) {
-        if ((*rank)->is_chosen) {
-            tl_rank_stats_write(ranks, *rank, out);
-            tl_passes_write(ranks, *rank, out);
-        }
-    }
+    tl_rank_records_write(ranks, out);
     tl_collectives_write(ranks, clocks, out);
 }
 

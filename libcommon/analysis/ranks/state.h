@@ -38,7 +38,7 @@ struct tl_call {
     int64_t peer, place, peer_stage, tag, wait;
     const struct tl_group *group; /* may be NULL */
     const struct tl_key *host;    /* JSON; only for a collective whose group is to be found */
-    bool is_p2p, inferred, is_batched, is_rooted;
+    bool is_p2p, inferred, is_batched, is_rooted, came_with_wait;
 };
 
 struct tl_calls {
@@ -159,7 +159,6 @@ void tl_passes_sort(struct tl_rank *rank);
 size_t tl_passes_begun(const struct tl_rank *rank, int64_t ts, bool ran);
 /* With several stages on a rank, the ranks form a ring and receives are posted early. */
 bool tl_passes_have_one_stage(const struct tl_rank *rank);
-void tl_passes_write(const struct tl_ranks *ranks, const struct tl_rank *rank, struct tl_buf *out);
 
 /* marks.c: marked passes, which are in order of time. */
 /* Leaves no pass inside another. */
@@ -190,9 +189,11 @@ bool tl_waits_charge(struct tl_rank *rank);
 void tl_rank_stats_settle(struct tl_rank *rank);
 void tl_wait_for_peer(struct tl_rank_step *step, int64_t peer, int64_t wait);
 void tl_rank_stat_read(struct tl_rank *rank, struct tl_fields *fields);
-void tl_rank_stats_write(const struct tl_ranks *ranks, struct tl_rank *rank, struct tl_buf *out);
 int64_t tl_step_in_passes(const struct tl_rank_step *step);
 int64_t tl_step_bubble(const struct tl_rank_step *step);
+
+/* records.c */
+void tl_rank_records_write(const struct tl_ranks *ranks, struct tl_buf *out);
 
 /* layout.c */
 void tl_group_read(struct tl_ranks *ranks, struct tl_fields *fields);
