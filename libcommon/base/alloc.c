@@ -80,7 +80,11 @@ char *tl_format(const char *format, ...)
 void *tl_grow(void *items, size_t *cap, size_t wanted, size_t item_size)
 {
     /* A large array is remapped, not copied, so it can grow by little. */
-    size_t grown = TL_MAX(wanted, *cap + *cap / (*cap * item_size < HUGE_PAGE ? 2 : 8) + 2);
+    size_t grown = TL_MAX(wanted, *cap +
+                                      *cap / (*cap * item_size < 16384       ? 1
+                                              : *cap * item_size < HUGE_PAGE ? 2
+                                                                             : 8) +
+                                      2);
     char *bytes =
         with_huge_pages(checked(reallocarray(items, grown, item_size)), grown * item_size);
     memset(bytes + *cap * item_size, 0, (grown - *cap) * item_size);

@@ -8,6 +8,7 @@ enum { KEYS_PER_WORD = 3, MOST_WORDS = 1 << 20, FETCHED_AHEAD = 16 };
 
 enum {
     MOST_BUCKETS = 1 << 15,
+    FIRST_BYTES = 8 << 10,
     SPARE_BYTES = 4 << 10, /* for the item that fills a batch */
     MOST_ITEMS = TL_BUNCH_BATCH_BYTES / sizeof(struct tl_bunched),
 };
@@ -108,7 +109,7 @@ static void enter_ring(struct tl_bunches *bunches)
 {
     if (!bunches->shelf) {
         size_t buckets = MOST_BUCKETS;
-        while (bunches->batch.n < TL_BUNCH_BATCH_BYTES && buckets > bunches->batch.n / 8)
+        while (bunches->batch.n < TL_BUNCH_BATCH_BYTES && buckets > bunches->batch.n / 16)
             buckets /= 2; /* most sources have few ends */
         bunches->shelf = tl_alloc(sizeof *bunches->shelf);
         bunches->shelf->buckets = tl_alloc(buckets * sizeof(struct bucket));
@@ -125,10 +126,13 @@ static void enter_ring(struct tl_bunches *bunches)
     bunches->batch = (struct tl_buf){.p = oldest.p, .cap = oldest.cap};
 }
 
-void tl_bunches_shelve(struct tl_bunches *bunches)
+void tl_bunches_make_room(struct tl_bunches *bunches, size_t more)
 {
-    enter_ring(bunches);
-    tl_buf_room(&bunches->batch, TL_BUNCH_BATCH_BYTES + SPARE_BYTES);
+    struct tl_buf *batch = &bunches->batch;
+    size_t wanted = batch->cap ? TL_BUNCH_BATCH_BYTES + SPARE_BYTES : FIRST_BYTES;
+    if (batch->n >= TL_BUNCH_BATCH_BYTES)
+        enter_ring(bunches);
+    tl_buf_room(batch, TL_MAX(wanted, batch->n + more) - batch->n);
 }
 
 /* A key is three bits of one word of a filter. */

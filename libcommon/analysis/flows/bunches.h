@@ -24,14 +24,16 @@ struct tl_bunches {
     struct tl_shelf *shelf;
 };
 
-void tl_bunches_shelve(struct tl_bunches *bunches);
+void tl_bunches_make_room(struct tl_bunches *bunches, size_t more);
 
 /* Padded room for a payload of up to `most` bytes. Write it, then call tl_bunches_add. */
 TL_INLINE char *tl_bunches_room(struct tl_bunches *bunches, size_t most)
 {
-    if (TL_UNLIKELY(bunches->batch.n >= TL_BUNCH_BATCH_BYTES))
-        tl_bunches_shelve(bunches);
-    char *room = tl_buf_room(&bunches->batch, 2 * sizeof(struct tl_bunched) + most);
+    struct tl_buf *batch = &bunches->batch;
+    size_t more = 2 * sizeof(struct tl_bunched) + most;
+    if (TL_UNLIKELY(batch->n >= TL_BUNCH_BATCH_BYTES || batch->cap - batch->n < more + TL_PAD))
+        tl_bunches_make_room(bunches, more);
+    char *room = batch->p + batch->n;
     __builtin_prefetch(room + 1024, 1);
     __builtin_prefetch(room + 1024 + 64, 1);
     return room + sizeof(struct tl_bunched);
