@@ -10,6 +10,7 @@
 
 enum {
     SMALLEST_BLOCK = 1 << 11,
+    SMALL_ARRAY = 16 << 10,
     HUGE_PAGE = 2 << 20,
     LARGEST_BLOCK = 32 << 20,
     HINTED_HEAP = 32 << 20,
@@ -80,11 +81,8 @@ char *tl_format(const char *format, ...)
 void *tl_grow(void *items, size_t *cap, size_t wanted, size_t item_size)
 {
     /* A large array is remapped, not copied, so it can grow by little. */
-    size_t grown = TL_MAX(wanted, *cap +
-                                      *cap / (*cap * item_size < 16384       ? 1
-                                              : *cap * item_size < HUGE_PAGE ? 2
-                                                                             : 8) +
-                                      2);
+    size_t size = *cap * item_size, part = size < SMALL_ARRAY ? 1 : size < HUGE_PAGE ? 2 : 8;
+    size_t grown = TL_MAX(wanted, *cap + *cap / part + 2);
     char *bytes =
         with_huge_pages(checked(reallocarray(items, grown, item_size)), grown * item_size);
     memset(bytes + *cap * item_size, 0, (grown - *cap) * item_size);
@@ -101,6 +99,11 @@ void tl_sort(void *items, size_t count, size_t item_size,
         in_order++;
     if (in_order < count)
         qsort(items, count, item_size, compare);
+}
+
+int tl_by_real(const void *a, const void *b)
+{
+    return TL_ORDER(*(const double *)a, *(const double *)b);
 }
 
 void *tl_arena_alloc(struct tl_arena *arena, size_t size)

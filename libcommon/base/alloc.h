@@ -41,6 +41,7 @@ __attribute__((returns_nonnull)) void *tl_grow(void *items, size_t *cap, size_t 
 /* As qsort, but quick for what is in order already, as much of a trace is. */
 void tl_sort(void *items, size_t count, size_t item_size,
              int (*compare)(const void *, const void *));
+int tl_by_real(const void *a, const void *b);
 #define TL_SORT(vec, compare) tl_sort((vec).at, (vec).n, sizeof *(vec).at, compare)
 /* A binary search: how many of the indexes below `count` pass `test`, an expression in `index`.
  * Those that do must come first. */

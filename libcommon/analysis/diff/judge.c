@@ -42,11 +42,6 @@ static double figure(struct tl_diff_figures *figures, enum tl_diff_metric metric
                                                                                  : 100);
 }
 
-static int by_value(const void *a, const void *b)
-{
-    return TL_ORDER(*(const double *)a, *(const double *)b);
-}
-
 /* Puts a side's figures in `diff->values`, in order, and returns how many there are. */
 static size_t gather(const struct tl_diff *diff, struct tl_diff_subject *subject, enum tl_side side,
                      enum tl_diff_metric metric)
@@ -58,7 +53,7 @@ static size_t gather(const struct tl_diff *diff, struct tl_diff_subject *subject
             !isnan(values[count] = figure(&subject->runs[i], metric, diff->runs.at[i].scale)))
             count++;
     if (count > 1)
-        qsort(values, count, sizeof *values, by_value);
+        qsort(values, count, sizeof *values, tl_by_real);
     return count;
 }
 
@@ -146,7 +141,7 @@ static struct noise find_noise(const struct tl_diff *diff)
         if (subject->is_judged && level(diff, subject) > diff->min_change / 2)
             *TL_APPEND(ratios) = spread(diff, subject) / level(diff, subject);
     }
-    TL_SORT(ratios, by_value);
+    TL_SORT(ratios, tl_by_real);
     struct noise noise = {ratios.n ? ratios.at[ratios.n / 2] : 0, TL_MAX(ratios.n, 1)};
     free(ratios.at);
     return noise;

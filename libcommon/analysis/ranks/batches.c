@@ -25,13 +25,13 @@ struct batches {
     size_t n, cap;
 };
 
-static struct between locate(const struct tl_rank *rank, const struct tl_call *call)
+static struct between locate(const struct tl_rank *rank, const struct tl_call *call, size_t guess)
 {
     bool ran = rank->passes.at->on_device || rank->passes.at->is_followed;
     struct between at = {.batch = *call,
                          .call = (size_t)(call - rank->calls.at),
                          .ts = ran ? call->end.ts : call->called};
-    at.begun = tl_passes_begun(rank, at.ts, ran);
+    at.begun = tl_passes_begun(rank, at.ts, ran, guess);
     const struct tl_pass *next = rank->passes.at + at.begun;
     at.previous = at.begun && next[-1].step == call->end.step ? next - 1 : NULL;
     at.next = at.begun < rank->passes.n && next->step == call->end.step ? next : NULL;
@@ -160,9 +160,10 @@ static void split_in_ring(struct tl_rank *rank, struct batches batches)
 void tl_batches_split(struct tl_rank *rank)
 {
     struct batches batches = {0};
+    struct between latest = {0};
     TL_EACH (call, rank->calls)
         if (rank->passes.n && is_batch(call))
-            *TL_APPEND(batches) = locate(rank, call);
+            *TL_APPEND(batches) = latest = locate(rank, call, latest.begun);
     TL_SORT(batches, by_time);
     if (batches.n)
         (tl_passes_have_one_stage(rank) ? split_in_line : split_in_ring)(rank, batches);

@@ -70,7 +70,7 @@ static bool shares_clock(const struct tl_rank *one, const struct tl_rank *other)
 static bool was_recording(const struct tl_rank *member, const struct tl_ungrouped *entry)
 {
     const struct tl_end *end = &entry->call->end;
-    if (member->is_damaged || (end->step != TL_NONE && !tl_rank_has_step(member, end->step)))
+    if (member->is_damaged || (end->step != TL_NONE && !tl_rank_find_step(member, end->step)))
         return false;
     return shares_clock(member, entry->rank)
                ? end->ts >= member->source->first && end->ts + end->dur <= member->source->last

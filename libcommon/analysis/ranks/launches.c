@@ -33,16 +33,6 @@ static uint64_t place_of(const struct tl_end *end)
     return end->track->id.index * 0x9E3779B97F4A7C15U + (uint64_t)end->ts;
 }
 
-static size_t passes_begun(struct following *following, int64_t ts)
-{
-    const struct tl_rank *rank = following->rank;
-    size_t begun = following->begun;
-    if ((begun && rank->passes.at[begun - 1].ts > ts) ||
-        (begun < rank->passes.n && rank->passes.at[begun].ts <= ts))
-        following->begun = tl_passes_begun(rank, ts, false);
-    return following->begun;
-}
-
 static struct stream *stream_of(struct following *following, const struct tl_track *track)
 {
     if (!following->stream || following->stream->track != track) {
@@ -59,37 +49,42 @@ static bool is_call(struct following *following, const struct tl_end *work)
 }
 
 /* Ascend also launches tasks that wait for a call, or are part of one. They have an activity. */
-TL_INLINE bool is_device_work(const struct tl_end *work)
+TL_INLINE bool is_device_work(struct following *following, const struct tl_end *work)
 {
     return work->track->kind == TL_TRACK_DEVICE &&
-           !(work->members.n && tl_str_find(work->members, "\"activity\":"));
+           !(work->members.n && tl_str_find(work->members, "\"activity\":")) &&
+           !is_call(following, work);
 }
 
 /* Waits go by the device's work unless they can go by passes that were followed there. */
-static void keep_work(void *context, const struct tl_end *work)
+static void keep_work(struct following *following, const struct tl_end *work)
 {
-    struct following *following = context;
     struct tl_sorter *all = &following->rank->device_work;
-    if (following->calls.count && !following->has_followed && work->role == TL_RECV &&
-        is_device_work(work) && !is_call(following, work))
+    if (following->calls.count && !following->has_followed && work->role == TL_RECV)
         tl_sorter_add(all,
                       (struct tl_sort_key){
                           {tl_sort_word(work->ts), (uint64_t)work->dur, tl_sort_word(work->step)}},
                       tl_sorter_room(all, 0));
 }
 
+static void on_lone(void *context, const struct tl_end *end)
+{
+    if (is_device_work(context, end))
+        keep_work(context, end);
+}
+
 static void on_launch(void *context, const struct tl_end *launch, const struct tl_end *work)
 {
-    keep_work(context, work);
     struct following *following = context;
     const struct tl_rank *rank = following->rank;
-    if (!is_device_work(work) || (launch->track != following->thread &&
-                                  !tl_map_get(&rank->pass_threads, launch->track->id.index)))
+    if (!is_device_work(following, work))
+        return;
+    keep_work(following, work);
+    if (launch->track != following->thread &&
+        !tl_map_get(&rank->pass_threads, launch->track->id.index))
         return;
     following->thread = launch->track;
-    if (is_call(following, work))
-        return;
-    size_t begun = passes_begun(following, launch->ts);
+    size_t begun = following->begun = tl_passes_begun(rank, launch->ts, false, following->begun);
     const struct tl_pass *pass = begun ? &rank->passes.at[begun - 1] : NULL;
     if (!pass || pass->on_device || launch->ts > pass->ts + pass->dur)
         return;
@@ -127,7 +122,7 @@ void tl_launches_settle(struct tl_ranks *ranks, struct tl_rank *rank)
         stream_of(&following, call->end.track)->has_calls = true;
     }
     tl_match_within_source(ranks, &rank->other_ends,
-                           (struct tl_onlooker){on_launch, keep_work, &following});
+                           (struct tl_onlooker){on_launch, on_lone, &following});
     struct stream *busiest = NULL;
     TL_EACH (stream, following.streams)
         if (!busiest || stream->busy > busiest->busy ||

@@ -28,7 +28,7 @@ void tl_marks_unnest(struct tl_passes *marks)
 /* The index of the overlapped pass that holds an operator, or SIZE_MAX. */
 static size_t slot_of(const struct tl_rank *rank, struct tl_extent extent)
 {
-    size_t begun = tl_passes_begun(rank, extent.ts, false);
+    size_t begun = tl_passes_begun(rank, extent.ts, false, 0);
     const struct tl_pass *pass = begun ? &rank->passes.at[begun - 1] : NULL;
     return pass && pass->backward_microbatch != TL_NONE && holds(pass, extent.ts, extent.end)
                ? begun - 1

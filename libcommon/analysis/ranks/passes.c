@@ -159,10 +159,24 @@ void tl_passes_sort(struct tl_rank *rank)
     TL_SORT(rank->passes, by_time);
 }
 
-size_t tl_passes_begun(const struct tl_rank *rank, int64_t ts, bool ran)
+TL_INLINE bool has_begun(const struct tl_pass *pass, int64_t ts, bool ran)
+{
+    return (ran ? pass->ran_ts : pass->ts) <= ts;
+}
+
+size_t tl_passes_begun(const struct tl_rank *rank, int64_t ts, bool ran, size_t guess)
 {
     const struct tl_pass *passes = rank->passes.at;
-    return TL_COUNT_WHILE(i, rank->passes.n, (ran ? passes[i].ran_ts : passes[i].ts) <= ts);
+    size_t count = rank->passes.n, low = guess, high = guess;
+    for (size_t reach = 1; low && !has_begun(&passes[low - 1], ts, ran); reach *= 2) {
+        high = low - 1;
+        low -= TL_MIN(reach, low);
+    }
+    for (size_t reach = 1; high < count && has_begun(&passes[high], ts, ran); reach *= 2) {
+        low = high + 1;
+        high = TL_MIN(high + reach, count);
+    }
+    return low + TL_COUNT_WHILE(i, high - low, has_begun(&passes[low + i], ts, ran));
 }
 
 bool tl_passes_have_one_stage(const struct tl_rank *rank)

@@ -21,7 +21,7 @@ static int direction_of(const struct tl_rank *rank, const struct tl_call *call)
         return 0;
     bool ran = rank->passes.at->on_device || (rank->passes.at->is_followed && call->is_batched);
     int64_t ts = ran ? call->end.ts : call->called;
-    size_t begun = tl_passes_begun(rank, ts, ran);
+    size_t begun = tl_passes_begun(rank, ts, ran, 0);
     const struct tl_pass *pass = begun ? &rank->passes.at[begun - 1] : NULL;
     if (call->end.role == TL_SEND)
         return !pass ? 0 : pass->backward ? -1 : 1;

@@ -26,23 +26,27 @@ struct tl_rank *tl_rank_of(struct tl_ranks *ranks, const struct tl_source *sourc
     return *rank;
 }
 
-/* Where the step is, or would be. */
-static size_t find_step(const struct tl_rank *rank, int64_t step)
+/* Where the step is, or would be. Steps are nearly always numbered without gaps. */
+static size_t place_of_step(const struct tl_rank *rank, int64_t step)
 {
+    uint64_t usual = rank->steps.n ? (uint64_t)step - (uint64_t)rank->steps.at->step : 0;
+    if (TL_LIKELY(usual < rank->steps.n && rank->steps.at[usual].step == step))
+        return usual;
     return TL_COUNT_WHILE(i, rank->steps.n, rank->steps.at[i].step < step);
 }
 
-bool tl_rank_has_step(const struct tl_rank *rank, int64_t step)
+struct tl_rank_step *tl_rank_find_step(const struct tl_rank *rank, int64_t step)
 {
-    size_t at = find_step(rank, step);
-    return at < rank->steps.n && rank->steps.at[at].step == step;
+    size_t at = place_of_step(rank, step);
+    return at < rank->steps.n && rank->steps.at[at].step == step ? &rank->steps.at[at] : NULL;
 }
 
 struct tl_rank_step *tl_rank_step(struct tl_rank *rank, int64_t step)
 {
-    size_t low = find_step(rank, step);
-    if (tl_rank_has_step(rank, step))
-        return &rank->steps.at[low];
+    struct tl_rank_step *known = tl_rank_find_step(rank, step);
+    if (known)
+        return known;
+    size_t low = place_of_step(rank, step);
     (void)TL_APPEND(rank->steps);
     struct tl_rank_step *added = &rank->steps.at[low];
     memmove(added + 1, added, (rank->steps.n - 1 - low) * sizeof *added);

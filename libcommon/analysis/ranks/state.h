@@ -124,7 +124,8 @@ struct tl_ranks {
 struct tl_rank *tl_rank_of(struct tl_ranks *ranks, const struct tl_source *source);
 /* Finds or adds the step. The pointer lasts until another is added. */
 struct tl_rank_step *tl_rank_step(struct tl_rank *rank, int64_t step);
-bool tl_rank_has_step(const struct tl_rank *rank, int64_t step);
+/* NULL if the rank has no such step. */
+struct tl_rank_step *tl_rank_find_step(const struct tl_rank *rank, int64_t step);
 bool tl_step_is_chosen(const struct tl_ranks *ranks, int64_t step);
 
 /* Who is shown the pairs found within a source, and the ends that are left. */
@@ -155,8 +156,9 @@ void tl_pass_read(struct tl_ranks *ranks, struct tl_rank *rank, struct tl_fields
 /* Pairs the gradients' ends and, unless passes were marked, makes passes of them. */
 void tl_passes_settle(struct tl_ranks *ranks, struct tl_rank *rank);
 void tl_passes_sort(struct tl_rank *rank);
-/* How many passes have begun by `ts`: as they were timed, or where they `ran`. */
-size_t tl_passes_begun(const struct tl_rank *rank, int64_t ts, bool ran);
+/* How many passes have begun by `ts`: as they were timed, or where they `ran`. The search starts
+ * at `guess`, such as an earlier answer. */
+size_t tl_passes_begun(const struct tl_rank *rank, int64_t ts, bool ran, size_t guess);
 /* With several stages on a rank, the ranks form a ring and receives are posted early. */
 bool tl_passes_have_one_stage(const struct tl_rank *rank);
 

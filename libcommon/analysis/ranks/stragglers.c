@@ -43,15 +43,10 @@ struct judging {
     TL_VEC(struct verdict) verdicts;
 };
 
-static int by_value(const void *a, const void *b)
-{
-    return TL_ORDER(*(const double *)a, *(const double *)b);
-}
-
 /* The lower median of `values`, which it empties. */
 static double take_median(struct judging *judging)
 {
-    TL_SORT(judging->values, by_value);
+    TL_SORT(judging->values, tl_by_real);
     size_t count = judging->values.n;
     judging->values.n = 0;
     return count ? judging->values.at[(count - 1) / 2] : 0;

@@ -29,10 +29,11 @@ static int by_end(const void *a, const void *b)
     return end_of(a) != end_of(b) ? TL_ORDER(end_of(a), end_of(b)) : break_tie(a, b);
 }
 
-/* The last pass to run before `ts`, or NULL. */
-static struct tl_pass *pass_before(struct tl_rank *rank, int64_t ts)
+/* The last pass to run before `ts`, or NULL. `near` is an earlier answer. */
+static struct tl_pass *pass_before(struct tl_rank *rank, int64_t ts, const struct tl_pass *near)
 {
-    size_t begun = tl_passes_begun(rank, ts - 1, true);
+    size_t begun =
+        tl_passes_begun(rank, ts - 1, true, near ? (size_t)(near - rank->passes.at) + 1 : 0);
     return begun ? &rank->passes.at[begun - 1] : NULL;
 }
 
@@ -40,10 +41,10 @@ static struct tl_pass *pass_before(struct tl_rank *rank, int64_t ts)
  * something that the model waits for, and then those inside backward passes are taken to be too. */
 static bool collectives_block(struct tl_rank *rank)
 {
+    const struct tl_pass *pass = NULL;
     TL_EACH (call, rank->calls) {
-        const struct tl_pass *pass = pass_before(rank, call->end.ts + 1);
-        if (!call->is_p2p && pass && !pass->backward && !pass->is_overlapped &&
-            end_of(call) <= pass->ran_ts + pass->ran_dur)
+        if (!call->is_p2p && (pass = pass_before(rank, call->end.ts + 1, pass)) &&
+            !pass->backward && !pass->is_overlapped && end_of(call) <= pass->ran_ts + pass->ran_dur)
             return true;
     }
     return false;
@@ -65,12 +66,13 @@ static void charge_tails(struct tl_rank *rank)
             *TL_APPEND(posts) = call->end.ts;
     TL_SORT(rank->calls, by_end);
     size_t posted = 0;
+    struct tl_pass *pass = NULL;
     int64_t latest = INT64_MIN;
     TL_EACH (call, rank->calls) {
         int64_t end = end_of(call);
         for (; posted < posts.n && posts.at[posted] < end; posted++)
             latest = TL_MAX(latest, posts.at[posted]);
-        struct tl_pass *pass = pass_before(rank, end);
+        pass = pass_before(rank, end, pass);
         bool is_inside = pass && end <= pass->ran_ts + pass->ran_dur;
         if (pass)
             latest = TL_MAX(latest, is_inside ? pass->ran_ts : pass->ran_ts + pass->ran_dur);
@@ -98,10 +100,10 @@ struct sweep {
 static void pass_work(struct sweep *sweep)
 {
     const uint64_t *word = sweep->next->key.word;
-    int64_t ts = tl_sort_number(word[0]), end = TL_MAX(ts + (int64_t)word[1], sweep->busy_until),
-            step = tl_sort_number(word[2]);
-    if (tl_rank_has_step(sweep->rank, step))
-        tl_rank_step(sweep->rank, step)->busy += end - TL_MAX(ts, sweep->busy_until);
+    int64_t ts = tl_sort_number(word[0]), end = TL_MAX(ts + (int64_t)word[1], sweep->busy_until);
+    struct tl_rank_step *step = tl_rank_find_step(sweep->rank, tl_sort_number(word[2]));
+    if (step)
+        step->busy += end - TL_MAX(ts, sweep->busy_until);
     sweep->busy_until = end;
     sweep->next = tl_merge_next(sweep->merge);
 }
@@ -140,9 +142,8 @@ static void deduct_overlap(struct tl_rank *rank)
         __int128 total = 0;
         for (; after < end && after->end.step == first->end.step; after++)
             total += after->wait;
-        __int128 left = tl_rank_has_step(rank, first->end.step)
-                            ? tl_rank_step(rank, first->end.step)->overlap
-                            : 0;
+        const struct tl_rank_step *step = tl_rank_find_step(rank, first->end.step);
+        __int128 left = step ? step->overlap : 0;
         for (struct tl_call *call = first; call < after && left > 0 && total > 0; call++) {
             int64_t share = (int64_t)(TL_MIN(left, total) * call->wait / total);
             total -= call->wait;
