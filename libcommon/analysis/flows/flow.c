@@ -5,6 +5,8 @@
 #include "base/parallel.h"
 #include "base/threads.h"
 
+enum { MOST_SHORT_RUNS = 256 };
+
 /* What is needed of a track or name for every flow, worked out once. */
 struct tl_flow_label {
     uint64_t hash;
@@ -162,6 +164,9 @@ static void put_in_order(struct tl_flows *flows, const struct tl_flow *flow)
     tl_sorter_add(&flows->in_order, key,
                   tl_flow_pack(tl_sorter_room(&flows->in_order, TL_PACKED_FLOW), flow));
     flows->count++;
+    /* Small batches stay in the cache, but too many runs are costly to merge. */
+    if (flows->in_order.runs.n < MOST_SHORT_RUNS && tl_sorter_is_full(&flows->in_order, 8))
+        tl_sorter_seal(&flows->in_order);
     /* The threads that write it find its labels made. */
     track_label(flows, flow->from.track);
     track_label(flows, flow->to.track);
