@@ -69,6 +69,11 @@ message() {
     same "$(tl-decode run | tl-flowpair | pick flow 1)" '[]'
 }
 
+@test "flows come by the source that sent them, and then in order of sending" {
+    { message 1 b 30 a 40; message 2 a 20 b 25; message 3 b 10 a 15; message 4 a 5 b 8; } | tl-flowpair >out
+    same "$(pick flow '"\(.from_source) \(.from_ts)"' <out)" '["r/b 10","r/b 30","r/a 5","r/a 20"]'
+}
+
 @test "clocks that may agree are not shifted" {
     { message 1 a 100 b 130; message 2 b 200 a 210; } | tl-flowpair >out
     same "$(pick clock '[.offset, .error]' <out) $(pick flow .latency <out)" '[[0,0],[0,30]] [30,10]'

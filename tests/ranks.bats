@@ -300,6 +300,16 @@ gloo_run() {
     [[ $output != *'"gloo:recv" takes'* ]]
 }
 
+@test "thousands of passes are each written once, after their rank's steps" {
+    construct gloo run --shape 4 1 1 --steps 3 --microbatches 200
+    runs() {
+        paired run "$@" | jq -r 'select(.type == "pass" or .type == "rank_stat") | .type + .source[-1:]' |
+            uniq -c | xargs
+    }
+    same "$(runs)" "$(printf '3 rank_stat%s 1200 pass%s\n' 0 0 1 1 2 2 3 3 | xargs)"
+    same "$(runs --ranks 1,3 --step 2)" '1 rank_stat1 400 pass1 1 rank_stat3 400 pass3'
+}
+
 @test "a database that is cut short is damage, not a file to skip" {
     mkdir run
     head -c 700 "$FIXTURES/ranks/ascend.db" >run/ascend_pytorch_profiler_0.db

@@ -39,6 +39,8 @@ agrees() {
     for shape in flows names tracks; do
         "$ROOT/tests/scale/shapes.py" $shape 60000 | tl-decode --name $shape
     done >stream
+    python3 "$ROOT/tests/training_run.py" gloo run --steps 2 --microbatches 200
+    tl-decode run >>stream
     for tool in tl-summarize tl-flowpair; do
         TSAN_OPTIONS=halt_on_error=1 setarch -R "${TL_CHECKED%/*}/$tool" stream >checked
         one_processor $tool stream | cmp - checked
