@@ -1,5 +1,4 @@
-/* `flow` records: every one, or the most telling within a budget; by source, in order of sending.
- */
+/* `flow` records: all, or the most telling within a budget; by source, in order of sending. */
 #pragma once
 
 #include "analysis/flows/clocks.h"
