@@ -8,13 +8,21 @@
 
 #define LARGEST_EXACT (1LL << 53)
 
-uint32_t tl_four_digits[10000];
+#define DIGITS(a, b, c, d) ((a) | (b) << 8 | (c) << 16 | (d) << 24)
+#define TEN(a, b, c)                                                                               \
+    DIGITS(a, b, c, 0), DIGITS(a, b, c, 1), DIGITS(a, b, c, 2), DIGITS(a, b, c, 3),                \
+        DIGITS(a, b, c, 4), DIGITS(a, b, c, 5), DIGITS(a, b, c, 6), DIGITS(a, b, c, 7),            \
+        DIGITS(a, b, c, 8), DIGITS(a, b, c, 9)
+#define HUNDRED(a, b)                                                                              \
+    TEN(a, b, 0), TEN(a, b, 1), TEN(a, b, 2), TEN(a, b, 3), TEN(a, b, 4), TEN(a, b, 5),            \
+        TEN(a, b, 6), TEN(a, b, 7), TEN(a, b, 8), TEN(a, b, 9)
+#define THOUSAND(a)                                                                                \
+    HUNDRED(a, 0), HUNDRED(a, 1), HUNDRED(a, 2), HUNDRED(a, 3), HUNDRED(a, 4), HUNDRED(a, 5),      \
+        HUNDRED(a, 6), HUNDRED(a, 7), HUNDRED(a, 8), HUNDRED(a, 9)
 
-__attribute__((constructor)) static void spell_four_digits(void)
-{
-    for (uint32_t n = 1; n < TL_COUNT(tl_four_digits); n++)
-        tl_four_digits[n] = tl_four_digits[n / 10] >> 8 | n % 10 << 24;
-}
+const uint32_t tl_four_digits[10000] = {THOUSAND(0), THOUSAND(1), THOUSAND(2), THOUSAND(3),
+                                        THOUSAND(4), THOUSAND(5), THOUSAND(6), THOUSAND(7),
+                                        THOUSAND(8), THOUSAND(9)};
 
 /* The fewest decimals that read back as `number`, which is positive and no integer. They are found
  * exactly, in units of a quarter of its last bit, at a fraction of what printf and strtod cost. */

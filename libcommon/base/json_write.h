@@ -11,7 +11,7 @@
 #define TL_LONGEST_NUMBER 32
 
 /* The four digits of each number below 10000, one a byte, the first in the lowest. */
-extern uint32_t tl_four_digits[10000];
+extern const uint32_t tl_four_digits[10000];
 
 TL_INLINE char *tl_write_digits(char *out, uint32_t value, bool keep_zeros)
 {

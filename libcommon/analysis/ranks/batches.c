@@ -160,10 +160,12 @@ static void split_in_ring(struct tl_rank *rank, struct batches batches)
 void tl_batches_split(struct tl_rank *rank)
 {
     struct batches batches = {0};
-    struct between latest = {0};
-    TL_EACH (call, rank->calls)
-        if (rank->passes.n && is_batch(call))
-            *TL_APPEND(batches) = latest = locate(rank, call, latest.begun);
+    TL_EACH (call, rank->calls) {
+        if (rank->passes.n && is_batch(call)) {
+            size_t guess = batches.n ? batches.at[batches.n - 1].begun : 0;
+            *TL_APPEND(batches) = locate(rank, call, guess);
+        }
+    }
     TL_SORT(batches, by_time);
     if (batches.n)
         (tl_passes_have_one_stage(rank) ? split_in_line : split_in_ring)(rank, batches);
